@@ -6,7 +6,7 @@ import type { Send } from "../src/protocol/groups/tally.js";
 import { channelOf } from "../src/protocol/groups/tuple.js";
 import type { Subscription } from "../src/protocol/subscription.js";
 import type { Command } from "./command.js";
-import type { ProgramEvent } from "./trace.js";
+import type { ProgramEvent } from "../src/trace/events.js";
 
 export interface Pump {
   want(on: boolean): void;

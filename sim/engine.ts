@@ -2,7 +2,7 @@ import type { Fleet } from "../src/fleet/fleet.js";
 import type { SensorConfig, SubscriptionConfig } from "../src/protocol/config.js";
 import type { Address } from "../src/protocol/platform.js";
 import type { Command } from "./command.js";
-import type { ProgramEvent } from "./trace.js";
+import type { ProgramEvent } from "../src/trace/events.js";
 
 export type EngineName = "vm" | "node";
 

@@ -1,9 +1,9 @@
 import { Judge, type OutcomeResult, type Violation } from "./checks/judge.js";
 import type { DeviceSpec, Engine, EngineFactory, EngineName } from "./engine.js";
 import { Tally } from "./report/tally.js";
-import { TraceWriter } from "./report/trace-writer.js";
+import { TraceWriter } from "../src/trace/writer.js";
 import type { Scenario } from "./scenario/scenario.js";
-import type { TraceEvent } from "./trace.js";
+import type { TraceEvent } from "../src/trace/events.js";
 import { deviceSpecs, World } from "./world/world.js";
 
 export interface SimulationOptions {

@@ -13,8 +13,8 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { loadFleet } from "../../src/fleet/fleet.js";
 import { loadSecrets } from "../../src/fleet/secrets.js";
-import { OperationError } from "../../src/host/errors.js";
-import { packagePath } from "../../src/host/package-root.js";
+import { OperationError } from "../../src/base/errors.js";
+import { packagePath } from "../../src/base/package-root.js";
 import { type Figure, markdownOf } from "./figure.js";
 import { startTetheredBoard } from "./gateway-board.js";
 

@@ -1,6 +1,6 @@
 // `npm run bench` measures everything on the figures page; `npm run bench -- wire heap` only those parts.
 import { availableParallelism, cpus } from "node:os";
-import { messageOf } from "../../src/host/errors.js";
+import { messageOf } from "../../src/base/errors.js";
 import { type Figure, markdownOf } from "./figure.js";
 import { gatewayFigure } from "./gateway.js";
 import { measureRecovery } from "./recovery.js";

@@ -1,5 +1,5 @@
 // How long a grid of 16 takes to get over each fault, as bytecode with a 1 s interval and 2 ms links.
-import type { EventOf, TraceEvent } from "../trace.js";
+import type { EventOf, TraceEvent } from "../../src/trace/events.js";
 import { type Figure, median } from "./figure.js";
 import { run } from "./run.js";
 

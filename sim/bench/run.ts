@@ -1,10 +1,10 @@
-import { OperationError } from "../../src/host/errors.js";
+import { OperationError } from "../../src/base/errors.js";
 import type { EngineName } from "../engine.js";
 import { violationLines } from "../report/summary.js";
 import { parseScenario } from "../scenario/parse.js";
 import { simulate } from "../simulate.js";
 import type { Result } from "../simulation.js";
-import type { TraceEvent } from "../trace.js";
+import type { TraceEvent } from "../../src/trace/events.js";
 
 /** Runs what a scenario file would hold. A figure from a run that broke a guarantee is worth nothing, so that throws. */
 export async function run(

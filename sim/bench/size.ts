@@ -1,8 +1,8 @@
 // How much of the runtime's room for code the firmware takes.
-import { buildDevice } from "../../src/fleet/build.js";
+import { buildDevice } from "../../src/toolchain/build.js";
 import { parseFleet } from "../../src/fleet/fleet.js";
-import { CODE_BYTES_MAX, codeEnd } from "../../src/fleet/linker/image.js";
-import { packagePath } from "../../src/host/package-root.js";
+import { CODE_BYTES_MAX, codeEnd } from "../../src/toolchain/linker/image.js";
+import { packagePath } from "../../src/base/package-root.js";
 import type { Figure } from "./figure.js";
 
 const BOARDS = { "Wi-Fi": "esp32s3_devkit_m", W5500: "waveshare_esp32s3_eth" };

@@ -1,6 +1,6 @@
 // What the firmware costs a VM, and how fast the simulator runs it.
 import { execFileSync } from "node:child_process";
-import { packagePath } from "../../src/host/package-root.js";
+import { packagePath } from "../../src/base/package-root.js";
 import type { Program } from "../engine.js";
 import { parseScenario } from "../scenario/parse.js";
 import { Simulation } from "../simulation.js";

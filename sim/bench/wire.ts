@@ -1,6 +1,6 @@
 // What the pulse costs on the wire and how long it takes, as bytecode on 2 ms links with a 1 s interval.
 import { hopsToFarthest, type Shape } from "../scenario/topology.js";
-import type { EventOf, TraceEvent } from "../trace.js";
+import type { EventOf, TraceEvent } from "../../src/trace/events.js";
 import type { Figure } from "./figure.js";
 import { devicesWith, run } from "./run.js";
 

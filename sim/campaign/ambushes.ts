@@ -1,5 +1,5 @@
 // Faults that strike together at the floor's weakest moments. Independent draws would take millions of runs to line up.
-import { formatDuration } from "../../src/host/duration.js";
+import { formatDuration } from "../../src/base/duration.js";
 import type { Dice, Move } from "./moves.js";
 import type { PlannedEvent } from "./plan.js";
 

@@ -1,4 +1,4 @@
-import { formatDuration } from "../../src/host/duration.js";
+import { formatDuration } from "../../src/base/duration.js";
 import { boardCapacity } from "../../src/protocol/limits.js";
 import { Random } from "../random.js";
 import { linksOfShape } from "../scenario/topology.js";

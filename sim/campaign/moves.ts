@@ -1,4 +1,4 @@
-import { formatDuration } from "../../src/host/duration.js";
+import { formatDuration } from "../../src/base/duration.js";
 import type { Random } from "../random.js";
 import type { Plan, PlannedEvent } from "./plan.js";
 

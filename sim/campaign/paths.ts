@@ -1,4 +1,4 @@
-import type { EventOf, TraceEvent } from "../trace.js";
+import type { EventOf, TraceEvent } from "../../src/trace/events.js";
 
 /** The ways in which a fleet recovers, as far as a trace shows them. */
 export const PATHS = {

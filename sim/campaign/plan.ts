@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { formatDuration } from "../../src/host/duration.js";
+import { formatDuration } from "../../src/base/duration.js";
 
 /** Intervals after the faults end at which the fleet is asked to work again, must be whole, and the run ends. */
 const ASK_AFTER = 14;

@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { OperationError } from "../../src/host/errors.js";
+import { OperationError } from "../../src/base/errors.js";
 import type { EngineName } from "../engine.js";
 import { planOf } from "./generate.js";
 import { type Trial, tryPlan } from "./trial.js";

@@ -1,5 +1,5 @@
 // A campaign's worker process: it takes a seed, and answers with how that run went.
-import { messageOf } from "../../src/host/errors.js";
+import { messageOf } from "../../src/base/errors.js";
 import type { EngineName } from "../engine.js";
 import { planOf } from "./generate.js";
 import { tryPlan } from "./trial.js";

@@ -1,6 +1,6 @@
 import { READINGS_MAX } from "../../src/protocol/limits.js";
 import { runsProject, type Scenario } from "../scenario/scenario.js";
-import type { EventOf } from "../trace.js";
+import type { EventOf } from "../../src/trace/events.js";
 import { type Check, type Fail, sameSet } from "./check.js";
 import type { Conditions } from "./conditions.js";
 import { soundIslands } from "./islands.js";

@@ -1,4 +1,4 @@
-import type { EventOf } from "../trace.js";
+import type { EventOf } from "../../src/trace/events.js";
 import type { Check, Fail } from "./check.js";
 import { IN_FLIGHT_INTERVALS, knows, type Ruling, type Rulings } from "./rulings.js";
 

@@ -1,4 +1,4 @@
-import type { EventOf, TraceEvent } from "../trace.js";
+import type { EventOf, TraceEvent } from "../../src/trace/events.js";
 
 /** Watches a run as it goes, with one optional handler for each kind of event. None may keep more as the run gets longer. */
 export type Check = { [Kind in TraceEvent["event"]]?: (event: EventOf<Kind>) => void } & {

@@ -1,5 +1,5 @@
 import { type LinkSettings, longestIntervalMs, type Scenario } from "../scenario/scenario.js";
-import type { TraceEvent } from "../trace.js";
+import type { TraceEvent } from "../../src/trace/events.js";
 
 /** The slowest case, 64 devices powered on at once, may take 30 intervals. */
 const SETTLE_INTERVALS = 40;

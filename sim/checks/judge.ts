@@ -1,5 +1,5 @@
 import { type Outcome, runsProject, type Scenario, subscriptionNames } from "../scenario/scenario.js";
-import type { TraceEvent } from "../trace.js";
+import type { TraceEvent } from "../../src/trace/events.js";
 import { oneRoster } from "./agreement.js";
 import { assertionsShow, removalsLast } from "./assertions.js";
 import type { Check, Fail } from "./check.js";

@@ -1,4 +1,4 @@
-import type { ActionEvent } from "../trace.js";
+import type { ActionEvent } from "../../src/trace/events.js";
 import { type Check, type Fail, RecentMap } from "./check.js";
 
 /** Far more than can be in flight: 64 boards with 4 sends each. */

@@ -1,6 +1,6 @@
-import { counted } from "../../src/host/words.js";
+import { counted } from "../../src/base/words.js";
 import type { Outcome } from "../scenario/scenario.js";
-import type { EventOf, TraceEvent } from "../trace.js";
+import type { EventOf, TraceEvent } from "../../src/trace/events.js";
 import type { Check, Fail } from "./check.js";
 import { kept, out, steady } from "./roster-outcomes.js";
 import { HEAP_NOISE_BYTES } from "./wear.js";

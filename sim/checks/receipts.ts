@@ -1,4 +1,4 @@
-import type { EventOf } from "../trace.js";
+import type { EventOf } from "../../src/trace/events.js";
 import { type Check, type Fail, RecentMap, sameSet } from "./check.js";
 
 /** Only a device that was frozen for this many rounds can still speak of an older one. */

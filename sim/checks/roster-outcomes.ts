@@ -1,5 +1,5 @@
 import type { Outcome } from "../scenario/scenario.js";
-import type { EventOf } from "../trace.js";
+import type { EventOf } from "../../src/trace/events.js";
 import { type Check, type Fail, RecentMap, sameSet } from "./check.js";
 
 /** Rounds that may be open at one time. */

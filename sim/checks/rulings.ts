@@ -1,4 +1,4 @@
-import type { EventOf } from "../trace.js";
+import type { EventOf } from "../../src/trace/events.js";
 import type { Check } from "./check.js";
 
 /** An assertion ends within two intervals, and its verdict may take one more to come back. */

@@ -1,5 +1,5 @@
 import { DATAGRAM_BYTES_MAX } from "../../src/protocol/limits.js";
-import type { EventOf } from "../trace.js";
+import type { EventOf } from "../../src/trace/events.js";
 import type { Check, Fail } from "./check.js";
 import type { Conditions } from "./conditions.js";
 

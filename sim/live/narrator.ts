@@ -1,8 +1,8 @@
-import { formatDuration } from "../../src/host/duration.js";
-import { counted, printable } from "../../src/host/words.js";
+import { formatDuration } from "../../src/base/duration.js";
+import { counted, printable } from "../../src/base/words.js";
 import { nameList } from "../report/words.js";
 import type { ScenarioDevice } from "../scenario/scenario.js";
-import type { ActionEvent, EventOf, Readings, TraceEvent } from "../trace.js";
+import type { ActionEvent, EventOf, Readings, TraceEvent } from "../../src/trace/events.js";
 
 /** Past this many devices, a sensor is shown as a range. */
 const READINGS_LISTED_MAX = 10;

@@ -12,7 +12,7 @@ import type { Subscription } from "../../src/protocol/subscription.js";
 import type { Command } from "../command.js";
 import { Driver } from "../driver.js";
 import type { Board, EngineFactory, Program } from "../engine.js";
-import type { ProgramEvent } from "../trace.js";
+import type { ProgramEvent } from "../../src/trace/events.js";
 import { sharedCipher } from "./cipher.js";
 
 const NO_PUMP = { want: (): void => undefined, isOn: (): boolean => false };

@@ -1,5 +1,5 @@
-import { counted } from "../../src/host/words.js";
-import type { EventOf } from "../trace.js";
+import { counted } from "../../src/base/words.js";
+import type { EventOf } from "../../src/trace/events.js";
 import { moment } from "./words.js";
 
 const KEPT_MAX = 10;

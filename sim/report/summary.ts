@@ -1,4 +1,4 @@
-import { counted, printable } from "../../src/host/words.js";
+import { counted, printable } from "../../src/base/words.js";
 import { runsProject } from "../scenario/scenario.js";
 import type { Result } from "../simulation.js";
 import { moment, nameList } from "./words.js";

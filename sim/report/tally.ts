@@ -1,4 +1,4 @@
-import type { ActionEvent, EventOf, TraceEvent } from "../trace.js";
+import type { ActionEvent, EventOf, TraceEvent } from "../../src/trace/events.js";
 import { Complaints } from "./complaints.js";
 
 const SKIPS_KEPT = 10;

@@ -1,4 +1,4 @@
-import { formatDuration } from "../../src/host/duration.js";
+import { formatDuration } from "../../src/base/duration.js";
 
 /** A moment of a run, as `--at` takes it. */
 export function moment(ms: number): string {

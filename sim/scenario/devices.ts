@@ -1,6 +1,6 @@
-import { findName } from "../../src/fleet/spelling.js";
-import type { YamlFile, YamlPath } from "../../src/fleet/yaml/file.js";
-import { quote } from "../../src/host/words.js";
+import { findName } from "../../src/base/spelling.js";
+import type { YamlFile, YamlPath } from "../../src/yaml/file.js";
+import { quote } from "../../src/base/words.js";
 import type { FloorConfig, SubscriptionConfig } from "../../src/protocol/config.js";
 import { boardCapacity, MEMBER_READINGS_MAX, MEMBERS_MAX } from "../../src/protocol/limits.js";
 import { checkType, lookUp } from "./names.js";

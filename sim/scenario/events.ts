@@ -1,4 +1,4 @@
-import { quote } from "../../src/host/words.js";
+import { quote } from "../../src/base/words.js";
 import { checkType, lookUp } from "./names.js";
 import {
   type Action,

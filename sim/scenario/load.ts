@@ -1,9 +1,9 @@
 import { dirname, isAbsolute, join } from "node:path";
 import { findFleetFile, loadFleet } from "../../src/fleet/fleet.js";
-import type { YamlFile } from "../../src/fleet/yaml/file.js";
-import { FileError } from "../../src/fleet/yaml/problems.js";
-import { readText } from "../../src/fleet/yaml/text-file.js";
-import { InputError } from "../../src/host/errors.js";
+import type { YamlFile } from "../../src/yaml/file.js";
+import { FileError } from "../../src/yaml/problems.js";
+import { readText } from "../../src/yaml/text-file.js";
+import { InputError } from "../../src/base/errors.js";
 import { parseScenario } from "./parse.js";
 import { devicesOfFleet, withInterval } from "./project.js";
 import { longestIntervalMs, type Scenario, type ScenarioDevice } from "./scenario.js";

@@ -1,7 +1,7 @@
-import { findName, notAmong } from "../../src/fleet/spelling.js";
+import { findName, notAmong } from "../../src/base/spelling.js";
 import { hostPrimitives } from "../../src/host/cryptography.js";
-import { messageOf } from "../../src/host/errors.js";
-import { quote } from "../../src/host/words.js";
+import { messageOf } from "../../src/base/errors.js";
+import { quote } from "../../src/base/words.js";
 import { Channel } from "../../src/protocol/groups/message.js";
 import { checkType as checkProtocolType } from "../../src/protocol/groups/tuple.js";
 import type { Platform } from "../../src/protocol/platform.js";

@@ -1,6 +1,6 @@
-import { YamlFile } from "../../src/fleet/yaml/file.js";
-import { FileError, type Problem } from "../../src/fleet/yaml/problems.js";
-import { formatDuration } from "../../src/host/duration.js";
+import { YamlFile } from "../../src/yaml/file.js";
+import { FileError, type Problem } from "../../src/yaml/problems.js";
+import { formatDuration } from "../../src/base/duration.js";
 import { resolveDevices } from "./devices.js";
 import { linkSettings, resolveAction } from "./events.js";
 import { commentedOutcomes, resolveOutcome } from "./outcomes.js";

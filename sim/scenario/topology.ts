@@ -1,5 +1,5 @@
-import type { YamlFile } from "../../src/fleet/yaml/file.js";
-import { quote } from "../../src/host/words.js";
+import type { YamlFile } from "../../src/yaml/file.js";
+import { quote } from "../../src/base/words.js";
 import { lookUp } from "./names.js";
 import type { ScenarioDocument } from "./schema.js";
 

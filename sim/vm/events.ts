@@ -9,7 +9,7 @@ import { Roster } from "../../src/protocol/membership/roster.js";
 import type { Verdict } from "../../src/protocol/observer.js";
 import { Round } from "../../src/protocol/pulse/round.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
-import type { ProgramEvent } from "../trace.js";
+import type { ProgramEvent } from "../../src/trace/events.js";
 import { Frame } from "./firmware/frames.js";
 import type { Values } from "./values.js";
 

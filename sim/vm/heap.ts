@@ -1,7 +1,7 @@
 // The runtime has no call that reports on a program, so its structures are read in place. The offsets are those of
 // DeviceScript 2.16.4 on wasm32: gc_alloc.c, devs_internal.h and devs_objects.h.
-import type { Runtime } from "../../src/fleet/runtime.js";
-import { OperationError } from "../../src/host/errors.js";
+import type { Runtime } from "../../src/toolchain/runtime.js";
+import { OperationError } from "../../src/base/errors.js";
 
 export const HEAP_BYTES = 64 * 1024;
 

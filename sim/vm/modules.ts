@@ -1,7 +1,7 @@
-import type { Packet } from "../../src/fleet/jacdac.js";
-import { GET, SET } from "../../src/fleet/jacdac.js";
-import type { Runtime } from "../../src/fleet/runtime.js";
-import { SERVICE } from "../../src/fleet/runtime.js";
+import type { Packet } from "../../src/toolchain/jacdac.js";
+import { GET, SET } from "../../src/toolchain/jacdac.js";
+import type { Runtime } from "../../src/toolchain/runtime.js";
+import { SERVICE } from "../../src/toolchain/runtime.js";
 import type { Role } from "./heap.js";
 
 /** One Jacdac service on a VM's bus. It answers a command with a report's data, or not at all. */

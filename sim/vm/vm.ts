@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import type { Packet } from "../../src/fleet/jacdac.js";
-import { Runtime, RuntimeDown } from "../../src/fleet/runtime.js";
-import { OperationError } from "../../src/host/errors.js";
+import type { Packet } from "../../src/toolchain/jacdac.js";
+import { Runtime, RuntimeDown } from "../../src/toolchain/runtime.js";
+import { OperationError } from "../../src/base/errors.js";
 import { Heap } from "./heap.js";
 import type { Hardware } from "./modules.js";
 import { ModuleBus } from "./modules.js";

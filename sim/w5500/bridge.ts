@@ -1,5 +1,5 @@
 import { createSocket, type Socket } from "node:dgram";
-import { type Endpoint, fromAddress, toAddress } from "../../src/host/address.js";
+import { type Endpoint, fromAddress, toAddress } from "../../src/base/address.js";
 import { BROADCAST_IP, BROADCAST_MAC, type Lan, type Packet, type Station } from "./lan.js";
 
 export interface BridgeOptions {

@@ -1,10 +1,10 @@
-import { messageOf } from "../../src/host/errors.js";
-import { TRACE_VERSION } from "../../src/host/trace-file.js";
+import { messageOf } from "../../src/base/errors.js";
+import { TRACE_VERSION } from "../../src/trace/live-writer.js";
 import type { Address } from "../../src/protocol/platform.js";
 import type { Board, DeviceSpec, Engine, Program, SensorValue } from "../engine.js";
 import { Random } from "../random.js";
 import type { ScenarioDevice } from "../scenario/scenario.js";
-import type { BoardEvent, DeviceEvent, ProgramEvent } from "../trace.js";
+import type { BoardEvent, DeviceEvent, ProgramEvent } from "../../src/trace/events.js";
 import type { Network } from "./network.js";
 import { type Timeline, toMicrosecond } from "./timeline.js";
 

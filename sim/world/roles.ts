@@ -1,4 +1,4 @@
-import type { DeviceEvent } from "../trace.js";
+import type { DeviceEvent } from "../../src/trace/events.js";
 import type { SimulatedBoard } from "./board.js";
 
 /** Follows the trace to say whom `possessor`, `holder` and `all` stand for. */

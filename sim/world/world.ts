@@ -1,6 +1,6 @@
 import type { DeviceSpec, Engine } from "../engine.js";
 import { type Action, type Scenario, subscriptionNames } from "../scenario/scenario.js";
-import type { DeviceEvent, TraceEvent } from "../trace.js";
+import type { DeviceEvent, TraceEvent } from "../../src/trace/events.js";
 import { carryOut } from "./actions.js";
 import { SimulatedBoard } from "./board.js";
 import { keyOfLabel } from "./keys.js";

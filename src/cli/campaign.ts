@@ -9,8 +9,8 @@ import { scenarioText } from "../../sim/campaign/plan.js";
 import type { EngineName } from "../../sim/engine.js";
 import { Progress } from "../../sim/report/progress.js";
 import { violationLines } from "../../sim/report/summary.js";
-import { InputError, messageOf, OperationError } from "../host/errors.js";
-import { counted, printable, shellWord } from "../host/words.js";
+import { InputError, messageOf, OperationError } from "../base/errors.js";
+import { counted, printable, shellWord } from "../base/words.js";
 import { engineOption, interruption, wholeNumber } from "./common/sim-options.js";
 
 /** Fewer runs than this take less time than a worker needs to start. */

@@ -1,9 +1,9 @@
 import { relative } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
-import { flashDevice, type FlashOptions } from "../fleet/flash/flash.js";
-import type { Progress } from "../fleet/flash/progress.js";
+import { flashDevice, type FlashOptions } from "../flash/flash.js";
+import type { Progress } from "../flash/progress.js";
 import { findDevice, loadFleet } from "../fleet/fleet.js";
-import { printable } from "../host/words.js";
+import { printable } from "../base/words.js";
 
 /** Every common USB bridge manages this. */
 const DEFAULT_BAUD = 460_800;

@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import type { Command } from "commander";
-import { initProject } from "../fleet/init/init.js";
-import type { Wifi } from "../fleet/init/templates.js";
+import { initProject } from "./starter/init.js";
+import type { Wifi } from "./starter/templates.js";
 import { SECRETS_FILE } from "../fleet/secrets.js";
-import { printable } from "../host/words.js";
+import { printable } from "../base/words.js";
 
 const NO_WIFI: Wifi = { ssid: "", password: "" };
 

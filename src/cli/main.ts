@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
-import { InputError, messageOf } from "../host/errors.js";
-import { packagePath } from "../host/package-root.js";
+import { InputError, messageOf } from "../base/errors.js";
+import { packagePath } from "../base/package-root.js";
 
 const COMMANDS = [
   "init",

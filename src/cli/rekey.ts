@@ -7,9 +7,9 @@ import { type Keys, loadSecrets, saveKeys, secretsPath } from "../fleet/secrets.
 import type { KeyChangeProgress, KeyChangeRequest } from "../gateway/desk/key-changes.js";
 import { sealKey } from "../gateway/desk/key-envelope.js";
 import type { FleetStatus } from "../gateway/desk/status.js";
-import { InputError, messageOf, OperationError } from "../host/errors.js";
+import { InputError, messageOf, OperationError } from "../base/errors.js";
 import { fingerprint, KEY_BYTES } from "../host/key.js";
-import { printable, shellWord } from "../host/words.js";
+import { printable, shellWord } from "../base/words.js";
 import { collect, parseTime } from "./common/arguments.js";
 import { print, printJson, printTable, warn } from "./common/output.js";
 import { deskCommand, type DeskOptions, GatewayClient, NoGateway } from "./desk/client.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { notAmong } from "../fleet/spelling.js";
+import { notAmong } from "../base/spelling.js";
 import type { SendResult } from "../gateway/bridge/sender.js";
 import type { FleetStatus } from "../gateway/desk/status.js";
 import { parseTime } from "./common/arguments.js";

@@ -8,9 +8,9 @@ import { loadScenario, projectScenario } from "../../sim/scenario/load.js";
 import { runsProject, type Scenario } from "../../sim/scenario/scenario.js";
 import { simulate } from "../../sim/simulate.js";
 import type { Result, SimulationOptions } from "../../sim/simulation.js";
-import { unknownNames } from "../fleet/program-names.js";
-import { InputError, OperationError } from "../host/errors.js";
-import { printable, shellWord } from "../host/words.js";
+import { unknownNames } from "../toolchain/program-names.js";
+import { InputError, OperationError } from "../base/errors.js";
+import { printable, shellWord } from "../base/words.js";
 import { engineOption, interruption, timeArgument, wholeNumber } from "./common/sim-options.js";
 
 interface Flags {

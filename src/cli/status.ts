@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { DeviceStatus, FleetStatus } from "../gateway/desk/status.js";
 import type { SubscriptionState } from "../gateway/items.js";
-import { formatDuration, roughly } from "../host/duration.js";
-import { counted } from "../host/words.js";
+import { formatDuration, roughly } from "../base/duration.js";
+import { counted } from "../base/words.js";
 import { formatValues, print, printJson, printTable } from "./common/output.js";
 import { deskCommand, type DeskOptions, GatewayClient } from "./desk/client.js";
 

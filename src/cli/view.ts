@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { InputError } from "../host/errors.js";
-import { quote } from "../host/words.js";
+import { InputError } from "../base/errors.js";
+import { quote } from "../base/words.js";
 import { serveTrace } from "../view/serve-trace.js";
 import { readTraceFile } from "../view/trace-file.js";
 import { parseTime } from "./common/arguments.js";

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../host/errors.js";
-import { printable } from "../host/words.js";
+import { InputError } from "../base/errors.js";
+import { printable } from "../base/words.js";
 import type { Fleet, FleetDevice } from "./model.js";
 import { resolveFleet } from "./resolve/fleet.js";
 import { fleetSchema } from "./schema/fleet.js";
-import { findName, notAmong } from "./spelling.js";
-import { YamlFile } from "./yaml/file.js";
-import { readText } from "./yaml/text-file.js";
+import { findName, notAmong } from "../base/spelling.js";
+import { YamlFile } from "../yaml/file.js";
+import { readText } from "../yaml/text-file.js";
 
 export type * from "./model.js";
 

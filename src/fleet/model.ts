@@ -1,4 +1,4 @@
-import type { Endpoint } from "../host/address.js";
+import type { Endpoint } from "../base/address.js";
 import type { FloorConfig } from "../protocol/config.js";
 
 /** A fleet file with its kinds merged into its devices and every default filled in. It holds no secret. */
@@ -159,3 +159,6 @@ export interface MqttConfig {
   /** Types that are joined with other fleets through the broker. */
   bridge: string[];
 }
+
+/** Written when the machine has no address on a network. */
+export const PLACEHOLDER_GATEWAY = "gateway.lan";

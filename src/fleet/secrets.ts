@@ -2,14 +2,14 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Document, parseDocument, Scalar } from "yaml";
 import { z } from "zod";
-import { writeFileAtomically } from "../host/atomic-file.js";
-import { InputError } from "../host/errors.js";
+import { writeFileAtomically } from "../base/atomic-file.js";
+import { InputError } from "../base/errors.js";
 import { parseKey } from "../host/key.js";
-import { printable } from "../host/words.js";
+import { printable } from "../base/words.js";
 import type { Fleet } from "./model.js";
-import { fold } from "./spelling.js";
-import { YamlFile } from "./yaml/file.js";
-import { textAs } from "./yaml/values.js";
+import { fold } from "../base/spelling.js";
+import { YamlFile } from "../yaml/file.js";
+import { textAs } from "../yaml/values.js";
 
 export const SECRETS_FILE = "secrets.yaml";
 

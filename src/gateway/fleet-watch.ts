@@ -1,7 +1,7 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { loadFleet } from "../fleet/fleet.js";
 import type { Fleet } from "../fleet/model.js";
-import { messageOf } from "../host/errors.js";
+import { messageOf } from "../base/errors.js";
 import type { Census } from "./census/census.js";
 import type { Log } from "./log.js";
 

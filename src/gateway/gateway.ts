@@ -1,9 +1,9 @@
 import type { Fleet } from "../fleet/model.js";
 import type { Secrets } from "../fleet/secrets.js";
-import type { Endpoint } from "../host/address.js";
-import { InputError } from "../host/errors.js";
+import type { Endpoint } from "../base/address.js";
+import { InputError } from "../base/errors.js";
 import { HostDevice } from "../host/host-device.js";
-import { systoleVersion } from "../host/version.js";
+import { systoleVersion } from "../base/version.js";
 import { Bridge } from "./bridge/bridge.js";
 import { Sender } from "./bridge/sender.js";
 import { Census, GATEWAY_PROGRAM } from "./census/census.js";

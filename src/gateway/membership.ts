@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import type { Fleet } from "../fleet/model.js";
-import { findName } from "../fleet/spelling.js";
+import { findName } from "../base/spelling.js";
 import { stateFolder } from "../fleet/state-folder.js";
-import { InputError, messageOf, OperationError } from "../host/errors.js";
+import { InputError, messageOf, OperationError } from "../base/errors.js";
 import type { HostDeviceOptions } from "../host/host-device.js";
-import { printable, quote } from "../host/words.js";
+import { printable, quote } from "../base/words.js";
 
 type Membership = Pick<HostDeviceOptions, "subscriptions" | "stateFile">;
 

@@ -1,4 +1,4 @@
-import type { Endpoint } from "../host/address.js";
+import type { Endpoint } from "../base/address.js";
 import type { HostDevice } from "../host/host-device.js";
 import type { Evidence } from "./census/evidence.js";
 import { TetherServer } from "./tether/server.js";

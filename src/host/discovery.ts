@@ -1,6 +1,6 @@
 import { networkInterfaces } from "node:os";
 import type { Address } from "../protocol/platform.js";
-import { toAddress } from "./address.js";
+import { toAddress } from "../base/address.js";
 
 /**
  * The broadcast address of each LAN that this machine is on, at the fleet's port. A member that adds them as

@@ -2,7 +2,7 @@ import type { Platform } from "../protocol/platform.js";
 import { fingerprintOf } from "../protocol/upkeep/keyring.js";
 import { HostBytes } from "./bytes.js";
 import { hostPrimitives } from "./cryptography.js";
-import { InputError } from "./errors.js";
+import { InputError } from "../base/errors.js";
 
 export const KEY_BYTES = 32;
 

@@ -1,5 +1,5 @@
 import type { Address } from "../protocol/platform.js";
-import { type Endpoint, formatEndpoint, resolveEndpoint } from "./address.js";
+import { type Endpoint, formatEndpoint, resolveEndpoint } from "../base/address.js";
 import type { Runner } from "./runner.js";
 
 /** A name may not resolve yet when a machine boots, and may move later. */

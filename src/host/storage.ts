@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Bytes } from "../protocol/bytes.js";
-import { writeFileAtomically } from "./atomic-file.js";
+import { writeFileAtomically } from "../base/atomic-file.js";
 import { HostBytes } from "./bytes.js";
-import { InputError, messageOf, OperationError } from "./errors.js";
+import { InputError, messageOf, OperationError } from "../base/errors.js";
 
 const FORMAT_VERSION = 1;
 

@@ -1,8 +1,8 @@
 import { createSocket, type Socket } from "node:dgram";
 import { once } from "node:events";
 import type { Address } from "../protocol/platform.js";
-import { type Endpoint, formatEndpoint, fromAddress, toAddress } from "./address.js";
-import { messageOf, OperationError } from "./errors.js";
+import { type Endpoint, formatEndpoint, fromAddress, toAddress } from "../base/address.js";
+import { messageOf, OperationError } from "../base/errors.js";
 
 const LISTEN_ADVICE: Record<string, string> = {
   EADDRINUSE: "another program uses that port. Stop it, or choose another port",

@@ -3,8 +3,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import ts from "typescript";
-import { loadCompiler, readText, stockPackages } from "../fleet/compiler.js";
-import { packagePath } from "../host/package-root.js";
+import { loadCompiler, readText, stockPackages } from "../toolchain/compiler.js";
+import { packagePath } from "../base/package-root.js";
 
 for (const [name, text] of Object.entries(stockPackages(loadCompiler()))) {
   if (readText(packagePath(name)) === text) continue;

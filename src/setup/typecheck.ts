@@ -1,6 +1,6 @@
 // Runs `tsc` on each part of the source. They differ in their globals: Node's, the browser's and DeviceScript's.
 import { spawnSync } from "node:child_process";
-import { packagePath } from "../host/package-root.js";
+import { packagePath } from "../base/package-root.js";
 
 const tsc = packagePath("node_modules/typescript/bin/tsc");
 const checks = [

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { packagePath } from "../host/package-root.js";
+import { packagePath } from "../base/package-root.js";
 import { bundleNotices } from "./notices.js";
 
 /** The page's files, by name. */

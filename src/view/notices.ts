@@ -1,7 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Metafile } from "esbuild";
-import { packagePath } from "../host/package-root.js";
+import { packagePath } from "../base/package-root.js";
 
 /** The licence of every library in a bundle, since their terms ask that it travels with each copy. */
 export async function bundleNotices(metafile: Metafile): Promise<string> {

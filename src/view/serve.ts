@@ -1,12 +1,13 @@
-import { messageOf } from "../host/errors.js";
+import { messageOf } from "../base/errors.js";
 import type { FeedEvent, LiveSource } from "./feed.js";
-import { parseAction } from "./http/actions.js";
-import { EventStream } from "./http/event-stream.js";
-import { HttpError, readJson, sendJson } from "./http/messages.js";
-import { listen, type ListenOptions, type Route, type ViewServer } from "./http/server.js";
+import { parseAction } from "./actions.js";
+import { EventStream } from "../http/event-stream.js";
+import { HttpError, readJson, sendJson } from "../http/messages.js";
+import { listen, type ListenOptions, type Route, type HttpServer } from "../http/server.js";
 import { Condenser } from "./model/condense.js";
 import { applyEvent } from "./model/apply.js";
 import { emptyPicture } from "./model/picture.js";
+import { pageFiles } from "./page-files.js";
 import { ACTIONS_PATH, EVENTS_PATH, HEARTBEAT_MS, type Message, WIRE_VERSION } from "./wire.js";
 
 /** Events go out in batches, so that one round of a large fleet is a few writes. */
@@ -18,7 +19,7 @@ export interface ServeOptions extends ListenOptions {
   route?: Route;
 }
 
-export interface LiveView extends ViewServer {
+export interface LiveView extends HttpServer {
   /** Takes any trace event or FeedEvent, and ignores the kinds that the view does not show. */
   publish(event: FeedEvent | { t: number; event: string }): void;
 }
@@ -38,21 +39,25 @@ export async function serveView(source: LiveSource, options: ServeOptions = {}):
     batch = [];
   }
 
-  const server = await listen(async (request, response, url) => {
-    const asked = `${request.method} ${url.pathname}`;
-    if (asked === `GET /${EVENTS_PATH}`) {
-      // The picture already holds what waits in the batch.
-      flush();
-      const info = { kind: source.kind, title: source.title };
-      stream.add(response, { kind: "live", version: WIRE_VERSION, source: info, picture } satisfies Message);
-    } else if (asked === `POST /${ACTIONS_PATH}`) {
-      await act(source, await readJson(request));
-      sendJson(response, 202, {});
-    } else {
-      return options.route?.(request, response, url) ?? false;
-    }
-    return true;
-  }, options);
+  const server = await listen(
+    pageFiles,
+    async (request, response, url) => {
+      const asked = `${request.method} ${url.pathname}`;
+      if (asked === `GET /${EVENTS_PATH}`) {
+        // The picture already holds what waits in the batch.
+        flush();
+        const info = { kind: source.kind, title: source.title };
+        stream.add(response, { kind: "live", version: WIRE_VERSION, source: info, picture } satisfies Message);
+      } else if (asked === `POST /${ACTIONS_PATH}`) {
+        await act(source, await readJson(request));
+        sendJson(response, 202, {});
+      } else {
+        return options.route?.(request, response, url) ?? false;
+      }
+      return true;
+    },
+    options,
+  );
   const heartbeat = setInterval(flush, HEARTBEAT_MS).unref();
 
   return {

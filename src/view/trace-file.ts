@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { InputError, messageOf } from "../host/errors.js";
-import { TRACE_VERSION } from "../host/trace-file.js";
+import { InputError, messageOf } from "../base/errors.js";
+import { TRACE_VERSION } from "../trace/live-writer.js";
 import type { FeedEvent } from "./feed.js";
 import { Condenser } from "./model/condense.js";
 import { isUnixTime } from "./model/words.js";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { messageOf } from "../host/errors.js";
+import { messageOf } from "../base/errors.js";
 import { registerFileSupport } from "./files/support.js";
 import { flashBoard } from "./flash.js";
 import { connectToGateway, forgetToken } from "./gateway.js";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
-import { packagePath } from "../host/package-root.js";
+import { packagePath } from "../base/package-root.js";
 import { writeAssets } from "../view/assets.js";
 import { bundleNotices } from "../view/notices.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
-import { messageOf } from "../host/errors.js";
+import { messageOf } from "../base/errors.js";
 import type { FromPanel, ToPanel } from "../view/wire.js";
 import type { Watch } from "./watch.js";
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import * as vscode from "vscode";
-import { readText } from "../fleet/yaml/text-file.js";
+import { readText } from "../yaml/text-file.js";
 import { type FileKind, kindOfFile } from "./files/kinds.js";
 import { plain } from "./plain-text.js";
 

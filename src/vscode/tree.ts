@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { counted } from "../host/words.js";
+import { counted } from "../base/words.js";
 import { describeMember, type Member, type Role } from "../view/model/standing.js";
 import type { Report, Watch } from "./watch.js";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import ts from "typescript";
-import { compile } from "../../src/fleet/compile.js";
-import { packagePath } from "../../src/host/package-root.js";
+import { compile } from "../../src/toolchain/compile.js";
+import { packagePath } from "../../src/base/package-root.js";
 import { blocks } from "./pages.js";
 
 const isForHost = ({ code }) => code.includes('"systole/host"');

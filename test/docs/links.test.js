@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
-import { packagePath } from "../../src/host/package-root.js";
+import { packagePath } from "../../src/base/package-root.js";
 import { PAGES } from "./pages.js";
 
 const anchorsOf = (text) =>

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { provisionSettings } from "../../devs/provision.js";
-import { compile } from "../../src/fleet/compile.js";
+import { compile } from "../../src/toolchain/compile.js";
 import { virtualVm } from "../support/vm.js";
 
 const { bytecode } = await compile({ entry: fileURLToPath(new URL("lone-board.ts", import.meta.url)) });

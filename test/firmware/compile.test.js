@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { compile } from "../../src/fleet/compile.js";
-import { InputError } from "../../src/host/errors.js";
+import { compile } from "../../src/toolchain/compile.js";
+import { InputError } from "../../src/base/errors.js";
 import { virtualVm } from "../support/vm.js";
 
 describe("compiling a program outside the checkout", () => {

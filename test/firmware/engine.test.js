@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { loadScenario, parseScenario } from "../../sim/scenario/load.js";
 import { simulate } from "../../sim/simulate.js";
-import { packagePath } from "../../src/host/package-root.js";
+import { packagePath } from "../../src/base/package-root.js";
 
 async function run(scenario, options) {
   const events = [];

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadScenario } from "../../sim/scenario/load.js";
 import { simulate } from "../../sim/simulate.js";
-import { packagePath } from "../../src/host/package-root.js";
+import { packagePath } from "../../src/base/package-root.js";
 
 /** Runs one example on boards of these names, and gives the trace's events by kind. */
 async function runExample(example, names, scenario, fleet = {}) {

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { simpleHardware } from "../../sim/vm/modules.js";
 import { heapBytesOf } from "../../sim/vm/programs.js";
-import { buildDevice } from "../../src/fleet/build.js";
-import { loadCompiler } from "../../src/fleet/compiler.js";
-import { boardConfigOf } from "../../src/fleet/flash/board-config.js";
-import { BOARD_CONFIG_BYTES } from "../../src/fleet/flash/layout.js";
+import { buildDevice } from "../../src/toolchain/build.js";
+import { loadCompiler } from "../../src/toolchain/compiler.js";
+import { boardConfigOf } from "../../src/flash/board-config.js";
+import { BOARD_CONFIG_BYTES } from "../../src/flash/layout.js";
 import { loadFleet } from "../../src/fleet/fleet.js";
 import { listBoards } from "../../src/fleet/hardware/boards.js";
 import { CHIPS } from "../../src/fleet/hardware/chips.js";
-import { flashImage } from "../../src/fleet/runtime.js";
+import { flashImage } from "../../src/toolchain/runtime.js";
 import { virtualVm } from "../support/vm.js";
 import { folderWith, KEY } from "./project.js";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { loadFleet } from "../../src/fleet/fleet.js";
-import { FileError } from "../../src/fleet/yaml/problems.js";
+import { FileError } from "../../src/yaml/problems.js";
 import { folderWith, GREENHOUSE, parse } from "./project.js";
 
 function problemsOf(text) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { provisionOf, wiringOf } from "../../src/fleet/build.js";
+import { provisionOf, wiringOf } from "../../src/toolchain/build.js";
 import { findDevice, loadFleet } from "../../src/fleet/fleet.js";
 import { fleetJsonSchema } from "../../src/fleet/schema/fleet.js";
 import { folderWith, GREENHOUSE, KEY, parse } from "./project.js";

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadFleet } from "../../src/fleet/fleet.js";
-import { initProject } from "../../src/fleet/init/init.js";
+import { initProject } from "../../src/cli/starter/init.js";
 import { loadSecrets } from "../../src/fleet/secrets.js";
 import { systole } from "../support/commands.js";
 import { folderWith } from "./project.js";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { choosePort, linuxPorts } from "../../src/fleet/flash/ports.js";
+import { choosePort, linuxPorts } from "../../src/flash/ports.js";
 import { folderWith } from "./project.js";
 
 describe("finding a board's port", () => {

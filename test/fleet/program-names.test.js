@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { loadFleet } from "../../src/fleet/fleet.js";
-import { PROGRAM_TEXT } from "../../src/fleet/init/templates.js";
-import { unknownNames } from "../../src/fleet/program-names.js";
+import { PROGRAM_TEXT } from "../../src/cli/starter/templates.js";
+import { unknownNames } from "../../src/toolchain/program-names.js";
 import { folderWith, GREENHOUSE } from "./project.js";
 
 function warningsOf(program, files) {

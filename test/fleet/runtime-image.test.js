@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { fetchRuntime, readRuntime } from "../../src/fleet/flash/runtime-image.js";
+import { fetchRuntime, readRuntime } from "../../src/flash/runtime-image.js";
 import { folderWith, quietProgress, standInRuntime } from "./project.js";
 
 describe("the pinned runtime", () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { packagePath } from "../../src/host/package-root.js";
+import { packagePath } from "../../src/base/package-root.js";
 import { until } from "../support/until.js";
 import { folderWith, KEY } from "./project.js";
 

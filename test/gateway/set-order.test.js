@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { OperationError } from "../../src/host/errors.js";
+import { OperationError } from "../../src/base/errors.js";
 import { cleanUp } from "../host/support/processes.js";
 import { until } from "../support/until.js";
 import { startBroker, subscriber } from "./support/broker.js";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { writeFileAtomically } from "../../src/host/atomic-file.js";
+import { writeFileAtomically } from "../../src/base/atomic-file.js";
 import { cleanUp, tempFolder } from "./support/processes.js";
 
 const [SERVICE, DESK] = [61001, 61002];

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HostBytes } from "../../src/host/bytes.js";
-import { InputError, OperationError } from "../../src/host/errors.js";
+import { InputError, OperationError } from "../../src/base/errors.js";
 import { Storage } from "../../src/host/storage.js";
 import { cleanUp, tempFolder } from "./support/processes.js";
 

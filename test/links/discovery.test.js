@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { fromAddress } from "../../src/host/address.js";
+import { fromAddress } from "../../src/base/address.js";
 import { broadcastAddresses } from "../../src/host/discovery.js";
 
 const entry = (address, netmask, rest) => ({ family: "IPv4", internal: false, address, netmask, ...rest });

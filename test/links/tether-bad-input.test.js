@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { toAddress } from "../../src/host/address.js";
+import { toAddress } from "../../src/base/address.js";
 import { HostBytes } from "../../src/host/bytes.js";
 import { hostPrimitives } from "../../src/host/cryptography.js";
 import { sealRecord } from "../../src/protocol/tether/channel.js";

@@ -1,6 +1,6 @@
 // The board's side of the tether as bytecode, against the real hub on a virtual clock.
 import assert from "node:assert/strict";
-import { toAddress } from "../../src/host/address.js";
+import { toAddress } from "../../src/base/address.js";
 import { tcpSocket, VirtualGateway } from "./support/virtual-tcp.js";
 import { KEY, OTHER_KEY, program, seededBytes, World } from "./support/world.js";
 

@@ -5,7 +5,7 @@ import { BOARDS_MAX } from "../../src/gateway/tether/hub.js";
 import { VISITORS_MAX } from "../../src/gateway/tether/lobby.js";
 import { neighboursOf } from "../../src/gateway/tether/neighbours.js";
 import { TetherServer } from "../../src/gateway/tether/server.js";
-import { toAddress } from "../../src/host/address.js";
+import { toAddress } from "../../src/base/address.js";
 import { hostPrimitives } from "../../src/host/cryptography.js";
 import { idOf } from "../../src/protocol/context.js";
 import { until } from "../support/until.js";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { loadScenario } from "../../sim/scenario/load.js";
 import { scenarioProblems } from "../../sim/scenario/parse.js";
-import { InputError } from "../../src/host/errors.js";
+import { InputError } from "../../src/base/errors.js";
 import { scenarioOf, temporaryFolder } from "./support.js";
 
 const linksOf = (topology, devices) =>

@@ -6,7 +6,7 @@ import { stringify } from "yaml";
 import { violationLines } from "../../sim/report/summary.js";
 import { parseScenario } from "../../sim/scenario/parse.js";
 import { simulate } from "../../sim/simulate.js";
-import { packagePath } from "../../src/host/package-root.js";
+import { packagePath } from "../../src/base/package-root.js";
 
 /** The first run on the vm engine compiles the firmware. */
 export const COMPILE_MS = 240_000;

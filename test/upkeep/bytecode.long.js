@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
-import { compile } from "../../src/fleet/compile.js";
+import { compile } from "../../src/toolchain/compile.js";
 import { hostPrimitives } from "../../src/host/cryptography.js";
 import { fingerprintOf } from "../../src/protocol/upkeep/keyring.js";
 import { virtualVm } from "../support/vm.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { connect } from "node:net";
 import { FeedClient } from "../../src/view/client.js";
-import { BACKLOG_BYTES_MAX, EventStream } from "../../src/view/http/event-stream.js";
+import { BACKLOG_BYTES_MAX, EventStream } from "../../src/http/event-stream.js";
 import { Session } from "../../src/view/model/session.js";
 import { serveView } from "../../src/view/serve.js";
 import { until } from "../support/until.js";

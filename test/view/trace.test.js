@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { packagePath } from "../../src/host/package-root.js";
+import { packagePath } from "../../src/base/package-root.js";
 import { FeedClient } from "../../src/view/client.js";
 import { Session } from "../../src/view/model/session.js";
 import { readTraceFile, replayMessages, TRACE_BYTES_MAX } from "../../src/view/trace-file.js";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { packagePath } from "../../src/host/package-root.js";
+import { packagePath } from "../../src/base/package-root.js";
 import { serveView } from "../../src/view/serve.js";
 import { until } from "../support/until.js";
 import { launchChromium } from "../view/browser.js";

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { OperationError } from "../../../src/host/errors.js";
-import { packagePath } from "../../../src/host/package-root.js";
+import { OperationError } from "../../../src/base/errors.js";
+import { packagePath } from "../../../src/base/package-root.js";
 import type { Figure } from "../figure.js";
 
 const PROGRAMS = ["serf", "nft", "ip", "unshare"];

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
-import { OperationError } from "../../../src/host/errors.js";
+import { OperationError } from "../../../src/base/errors.js";
 
 export interface Traffic {
   datagrams: number;

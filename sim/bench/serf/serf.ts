@@ -6,7 +6,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
-import { OperationError } from "../../../src/host/errors.js";
+import { OperationError } from "../../../src/base/errors.js";
 import { median } from "../figure.js";
 import { IDLE_MS, KILLS, type Measures } from "./contender.js";
 import { type Traffic, trafficDuring, until } from "./kernel.js";

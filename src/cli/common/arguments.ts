@@ -1,6 +1,6 @@
-import { parseDuration } from "../../host/duration.js";
-import { InputError } from "../../host/errors.js";
-import { quote } from "../../host/words.js";
+import { parseDuration } from "../../base/duration.js";
+import { InputError } from "../../base/errors.js";
+import { quote } from "../../base/words.js";
 
 /** For an option that may be repeated. */
 export function collect(value: string, earlier: string[]): string[] {

@@ -1,4 +1,4 @@
-import { printable } from "../../host/words.js";
+import { printable } from "../../base/words.js";
 
 /** Names and bodies come from the network, so no control character of theirs reaches the terminal. */
 export function print(line = ""): void {

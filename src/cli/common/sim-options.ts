@@ -2,7 +2,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { EngineName } from "../../../sim/engine.js";
 import { DURATION_MS_MAX } from "../../../sim/scenario/schema.js";
-import { formatDuration, parseDuration } from "../../host/duration.js";
+import { formatDuration, parseDuration } from "../../base/duration.js";
 import { untilSignal } from "../../host/run.js";
 
 export function engineOption(fallback: EngineName): Option {

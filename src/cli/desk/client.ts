@@ -9,9 +9,9 @@ import { findFleetFile, loadFleet } from "../../fleet/fleet.js";
 import type { Fleet } from "../../fleet/model.js";
 import { loadSecrets, secretsPath } from "../../fleet/secrets.js";
 import { API_ROOT } from "../../gateway/http/paths.js";
-import { InputError, messageOf, OperationError } from "../../host/errors.js";
+import { InputError, messageOf, OperationError } from "../../base/errors.js";
 import type { TraceLine } from "../../host/host-device.js";
-import { printable, quote } from "../../host/words.js";
+import { printable, quote } from "../../base/words.js";
 
 /** A gateway answers a question, and beats on its event stream, well within this. */
 const SILENCE_MS = 30_000;

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { packagePath } from "../../host/package-root.js";
-import { quote } from "../../host/words.js";
+import { packagePath } from "../../base/package-root.js";
+import { quote } from "../../base/words.js";
 import type { Board, ChipId } from "../model.js";
-import { YamlFile } from "../yaml/file.js";
+import { YamlFile } from "../../yaml/file.js";
 import { CHIPS } from "./chips.js";
 
 const SUFFIX = ".board.json";

@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { quote } from "../../host/words.js";
+import { quote } from "../../base/words.js";
 import { boardCapacity } from "../../protocol/limits.js";
 import type { Board, FleetDevice, FleetOutput, FleetSubscription, I2cPins, Led } from "../model.js";
 import type { DeviceEntry } from "../schema/device.js";
 import type { FleetEntry } from "../schema/fleet.js";
-import { fold } from "../spelling.js";
-import type { YamlFile, YamlPath } from "../yaml/file.js";
+import { fold } from "../../base/spelling.js";
+import type { YamlFile, YamlPath } from "../../yaml/file.js";
 import { resolveLink } from "./link.js";
 import { checkDistinct, locateAll, type Located, lookUp } from "./names.js";
 import { PinLedger } from "./pins.js";

@@ -1,12 +1,12 @@
 import { dirname, resolve } from "node:path";
-import { formatDuration } from "../../host/duration.js";
-import { quote } from "../../host/words.js";
+import { formatDuration } from "../../base/duration.js";
+import { quote } from "../../base/words.js";
 import { boardCapacity, hostCapacity, MEMBERS_MAX, READINGS_MAX } from "../../protocol/limits.js";
 import { listBoards } from "../hardware/boards.js";
 import type { Fleet, FleetDevice, FleetSubscription } from "../model.js";
 import type { FleetEntry } from "../schema/fleet.js";
-import { fold } from "../spelling.js";
-import type { YamlFile, YamlPath } from "../yaml/file.js";
+import { fold } from "../../base/spelling.js";
+import type { YamlFile, YamlPath } from "../../yaml/file.js";
 import { resolveDevice, type Surroundings } from "./device.js";
 import { resolveGateway } from "./gateway.js";
 import { checkDistinct, locateAll, locateKeys, lookUp } from "./names.js";

@@ -3,7 +3,7 @@ import { DEFAULT_PORT } from "../../protocol/tether/wire.js";
 import type { GatewayConfig, MqttConfig } from "../model.js";
 import { DEFAULT_HTTP_PORT } from "../schema/addresses.js";
 import type { FleetEntry } from "../schema/fleet.js";
-import type { YamlFile } from "../yaml/file.js";
+import type { YamlFile } from "../../yaml/file.js";
 
 const PUBLISH_EVERY_MS = 5000;
 

@@ -1,8 +1,8 @@
 import { idOfName } from "../../host/names.js";
-import { quote } from "../../host/words.js";
-import { findName, fold, notAmong } from "../spelling.js";
-import type { YamlFile, YamlPath } from "../yaml/file.js";
-import { duplicateCause } from "../yaml/tree.js";
+import { quote } from "../../base/words.js";
+import { findName, fold, notAmong } from "../../base/spelling.js";
+import type { YamlFile, YamlPath } from "../../yaml/file.js";
+import { duplicateCause } from "../../yaml/tree.js";
 
 /** A value with the path where it is written, which for a device may be in its kind. */
 export interface Located<T> {

@@ -1,9 +1,9 @@
-import { quote } from "../../host/words.js";
+import { quote } from "../../base/words.js";
 import { CHIPS } from "../hardware/chips.js";
 import type { Board } from "../model.js";
 import type { PinEntry } from "../schema/device.js";
-import { findName } from "../spelling.js";
-import type { YamlFile, YamlPath } from "../yaml/file.js";
+import { findName } from "../../base/spelling.js";
+import type { YamlFile, YamlPath } from "../../yaml/file.js";
 import type { Located } from "./names.js";
 
 export type PinUse = "input" | "output" | "analog";

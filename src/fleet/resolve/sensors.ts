@@ -1,9 +1,9 @@
-import { quote } from "../../host/words.js";
+import { quote } from "../../base/words.js";
 import { MEMBER_READINGS_MAX } from "../../protocol/limits.js";
 import type { FleetSensor, I2cDriver, Quantity } from "../model.js";
 import type { SensorEntry } from "../schema/device.js";
-import type { YamlFile } from "../yaml/file.js";
-import { faultOfName } from "../yaml/values.js";
+import type { YamlFile } from "../../yaml/file.js";
+import { faultOfName } from "../../yaml/values.js";
 import type { Draft } from "./device.js";
 import { checkDistinct, type Located } from "./names.js";
 import type { PinLedger } from "./pins.js";

@@ -1,9 +1,9 @@
-import { quote } from "../../host/words.js";
+import { quote } from "../../base/words.js";
 import { SETTINGS_MAX } from "../../protocol/upkeep/wire.js";
 import type { FleetSetting } from "../model.js";
 import type { SettingEntry } from "../schema/device.js";
-import { suggest } from "../spelling.js";
-import type { YamlFile } from "../yaml/file.js";
+import { suggest } from "../../base/spelling.js";
+import type { YamlFile } from "../../yaml/file.js";
 import { checkDistinct, type Located } from "./names.js";
 
 type Layer = Located<SettingEntry> & { name: string };

@@ -1,9 +1,9 @@
 import { isIPv4 } from "node:net";
 import type { z } from "zod";
-import type { Endpoint } from "../../host/address.js";
-import { quote } from "../../host/words.js";
+import type { Endpoint } from "../../base/address.js";
+import { quote } from "../../base/words.js";
 import { DEFAULT_PORT } from "../../protocol/tether/wire.js";
-import { textAs } from "../yaml/values.js";
+import { textAs } from "../../yaml/values.js";
 
 export const DEFAULT_HTTP_PORT = 7480;
 

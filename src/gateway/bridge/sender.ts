@@ -1,5 +1,5 @@
 import { HostBytes } from "../../host/bytes.js";
-import { InputError, OperationError } from "../../host/errors.js";
+import { InputError, OperationError } from "../../base/errors.js";
 import type { HostDevice } from "../../host/host-device.js";
 import { randomId } from "../../protocol/context.js";
 import { checkTimeout, compose } from "../../protocol/groups/compose.js";

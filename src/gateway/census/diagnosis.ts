@@ -1,8 +1,8 @@
 import type { FleetDevice } from "../../fleet/model.js";
-import { roughly } from "../../host/duration.js";
+import { roughly } from "../../base/duration.js";
 import { idOfName } from "../../host/names.js";
 import { slotsOf } from "../../host/slots.js";
-import { shellWord } from "../../host/words.js";
+import { shellWord } from "../../base/words.js";
 import { MEMBERS_MAX, READINGS_MAX } from "../../protocol/limits.js";
 import type { Subscription } from "../../protocol/subscription.js";
 import type { Census } from "./census.js";

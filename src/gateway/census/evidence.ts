@@ -1,4 +1,4 @@
-import { fromAddress } from "../../host/address.js";
+import { fromAddress } from "../../base/address.js";
 import type { HostDevice } from "../../host/host-device.js";
 import { dropName } from "../../protocol/drops.js";
 import type { TetherRefusal } from "../tether/options.js";

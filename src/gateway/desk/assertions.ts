@@ -1,8 +1,8 @@
-import { findName, notAmong } from "../../fleet/spelling.js";
-import { InputError, OperationError } from "../../host/errors.js";
+import { findName, notAmong } from "../../base/spelling.js";
+import { InputError, OperationError } from "../../base/errors.js";
 import type { HostDevice } from "../../host/host-device.js";
 import { idOfName } from "../../host/names.js";
-import { quote } from "../../host/words.js";
+import { quote } from "../../base/words.js";
 import { ANY } from "../../protocol/groups/message.js";
 import type { Verdict } from "../../protocol/observer.js";
 import type { Subscription } from "../../protocol/subscription.js";

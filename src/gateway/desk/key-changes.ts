@@ -1,6 +1,6 @@
 import { HostBytes } from "../../host/bytes.js";
-import { OperationError } from "../../host/errors.js";
-import { shellWord } from "../../host/words.js";
+import { OperationError } from "../../base/errors.js";
+import { shellWord } from "../../base/words.js";
 import { KeyChange, type KeyPhase, type KeyStage } from "../../protocol/upkeep/key-change.js";
 import type { Census } from "../census/census.js";
 import { openKey } from "./key-envelope.js";

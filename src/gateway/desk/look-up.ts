@@ -1,5 +1,5 @@
-import { findName, notAmong } from "../../fleet/spelling.js";
-import { InputError } from "../../host/errors.js";
+import { findName, notAmong } from "../../base/spelling.js";
+import { InputError } from "../../base/errors.js";
 import type { HostDevice } from "../../host/host-device.js";
 import type { Subscription } from "../../protocol/subscription.js";
 

@@ -1,5 +1,5 @@
-import { InputError, OperationError } from "../../host/errors.js";
-import { quote, shellWord } from "../../host/words.js";
+import { InputError, OperationError } from "../../base/errors.js";
+import { quote, shellWord } from "../../base/words.js";
 import type { SetReport } from "../../protocol/upkeep/client.js";
 import type { Census } from "../census/census.js";
 import { itemsOf } from "../census/snapshot.js";

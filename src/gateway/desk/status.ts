@@ -1,4 +1,4 @@
-import { systoleVersion } from "../../host/version.js";
+import { systoleVersion } from "../../base/version.js";
 import type { Census } from "../census/census.js";
 import { diagnose, type Problem, warningsOf } from "../census/diagnosis.js";
 import type { Clue } from "../census/evidence.js";

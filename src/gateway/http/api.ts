@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
-import { OperationError } from "../../host/errors.js";
-import { parseRequest } from "../../host/request.js";
-import type { EventStream } from "../../view/http/event-stream.js";
-import { HttpError, readJson, sendJson } from "../../view/http/messages.js";
-import type { Route } from "../../view/http/server.js";
+import { OperationError } from "../../base/errors.js";
+import { parseRequest } from "../../base/request.js";
+import type { EventStream } from "../../http/event-stream.js";
+import { HttpError, readJson, sendJson } from "../../http/messages.js";
+import type { Route } from "../../http/server.js";
 import type { Desk } from "../desk/desk.js";
 import { assertionRequest, keyChangeRequest, sendRequest, setRequest } from "../desk/requests.js";
 import { API_ROOT } from "./paths.js";

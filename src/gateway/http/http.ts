@@ -1,9 +1,9 @@
 import { secretsPath } from "../../fleet/secrets.js";
-import { type Endpoint, formatEndpoint, isLoopback } from "../../host/address.js";
-import { InputError } from "../../host/errors.js";
+import { type Endpoint, formatEndpoint, isLoopback } from "../../base/address.js";
+import { InputError } from "../../base/errors.js";
 import type { TraceLine } from "../../host/host-device.js";
 import type { Action } from "../../view/feed.js";
-import { EventStream } from "../../view/http/event-stream.js";
+import { EventStream } from "../../http/event-stream.js";
 import { serveView } from "../../view/serve.js";
 import type { Census } from "../census/census.js";
 import type { Desk } from "../desk/desk.js";

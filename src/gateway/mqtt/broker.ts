@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { connect, type IClientOptions, type MqttClient } from "mqtt";
-import { messageOf } from "../../host/errors.js";
+import { messageOf } from "../../base/errors.js";
 import type { Log } from "../log.js";
 import { matchTopic } from "./topics.js";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { InputError, messageOf } from "../../host/errors.js";
-import { parseRequest } from "../../host/request.js";
-import { quote } from "../../host/words.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import { parseRequest } from "../../base/request.js";
+import { quote } from "../../base/words.js";
 import { isWithin } from "../bridge/envelope.js";
 import type { Desk } from "../desk/desk.js";
 import { sendRequest } from "../desk/requests.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
 import type { MqttConfig } from "../../fleet/model.js";
-import { InputError, messageOf } from "../../host/errors.js";
-import { systoleVersion } from "../../host/version.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import { systoleVersion } from "../../base/version.js";
 import type { Outlet } from "../bridge/envelope.js";
 import type { SenderOutlets } from "../bridge/sender.js";
 import type { Census } from "../census/census.js";

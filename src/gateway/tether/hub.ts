@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { toAddress } from "../../host/address.js";
+import { toAddress } from "../../base/address.js";
 import { asUint8Array, HostBytes } from "../../host/bytes.js";
 import type { Bytes } from "../../protocol/bytes.js";
 import { DATAGRAM_BYTES_MAX } from "../../protocol/limits.js";

@@ -1,7 +1,7 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
-import { type Endpoint, fromAddress, toAddress } from "../../host/address.js";
+import { type Endpoint, fromAddress, toAddress } from "../../base/address.js";
 import { listenFailure } from "../../host/udp.js";
 import type { Address } from "../../protocol/platform.js";
 import { POLL_MS, TetherHub } from "./hub.js";

@@ -1,6 +1,6 @@
 import type { Verdict } from "../../protocol/observer.js";
 import type { Subscription } from "../../protocol/subscription.js";
-import { formatEndpoint } from "../address.js";
+import { formatEndpoint } from "../../base/address.js";
 import type { HostDevice } from "../host-device.js";
 import type { Callbacks } from "./callbacks.js";
 import { floorHandle } from "./floor.js";

@@ -1,9 +1,9 @@
 import type { SubscriptionConfig } from "../../protocol/config.js";
-import { parseEndpoint } from "../address.js";
-import { InputError, messageOf } from "../errors.js";
+import { parseEndpoint } from "../../base/address.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import { HostDevice } from "../host-device.js";
 import { KEY_BYTES, keyFromEnvironment, parseKey } from "../key.js";
-import { systoleVersion } from "../version.js";
+import { systoleVersion } from "../../base/version.js";
 import { Callbacks } from "./callbacks.js";
 import { memberOf, type Shared } from "./member.js";
 import { type Sensor, startSensor } from "./sensors.js";

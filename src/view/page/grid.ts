@@ -1,4 +1,4 @@
-import { counted } from "../../host/words.js";
+import { counted } from "../../base/words.js";
 import { type Column, isOver } from "../model/columns.js";
 import { formatTime } from "../model/words.js";
 import { gridKey, lookOf, OUTCOME_WORDS, paintCell, penOf, type Square } from "./cells.js";

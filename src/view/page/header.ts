@@ -1,4 +1,4 @@
-import { formatDuration } from "../../host/duration.js";
+import { formatDuration } from "../../base/duration.js";
 import { isOver, reachedBy } from "../model/columns.js";
 import type { Session } from "../model/session.js";
 import { formatTime, listNames } from "../model/words.js";

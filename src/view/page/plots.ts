@@ -1,5 +1,5 @@
 import uPlot from "uplot";
-import { counted } from "../../host/words.js";
+import { counted } from "../../base/words.js";
 import { type SensorSeries, seriesOf } from "../model/series.js";
 import { unitOf } from "../model/standing.js";
 import { formatReading, formatTime } from "../model/words.js";

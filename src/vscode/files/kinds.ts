@@ -4,8 +4,8 @@ import { scenarioProblems } from "../../../sim/scenario/parse.js";
 import { scenarioSchema } from "../../../sim/scenario/schema.js";
 import { parseFleet } from "../../fleet/fleet.js";
 import { fleetSchema } from "../../fleet/schema/fleet.js";
-import { FileError, type Problem } from "../../fleet/yaml/problems.js";
-import { messageOf } from "../../host/errors.js";
+import { FileError, type Problem } from "../../yaml/problems.js";
+import { messageOf } from "../../base/errors.js";
 import type { JsonSchema } from "./json-schema.js";
 
 export type FileKind = "fleet" | "scenario";

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LiveVm } from "../../../sim/vm/live.js";
 import { simpleHardware } from "../../../sim/vm/modules.js";
-import { buildDevice } from "../../../src/fleet/build.js";
+import { buildDevice } from "../../../src/toolchain/build.js";
 import { findDevice, loadFleet } from "../../../src/fleet/fleet.js";
 import { loadSecrets } from "../../../src/fleet/secrets.js";
 import { later } from "../../host/support/processes.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { loadFleet } from "../../../src/fleet/fleet.js";
 import { loadSecrets } from "../../../src/fleet/secrets.js";
 import { startGateway } from "../../../src/gateway/gateway.js";
-import { formatEndpoint, parseEndpoint } from "../../../src/host/address.js";
+import { formatEndpoint, parseEndpoint } from "../../../src/base/address.js";
 import { member } from "../../host/support/members.js";
 import { addressOf, KEY, later, startSystole, tempFolder } from "../../host/support/processes.js";
 import { until } from "../../support/until.js";

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { packagePath } from "../../../src/host/package-root.js";
+import { packagePath } from "../../../src/base/package-root.js";
 import { until } from "../../support/until.js";
 
 export const KEY = "11".repeat(32);

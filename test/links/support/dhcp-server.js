@@ -1,5 +1,5 @@
 import { BROADCAST_IP, BROADCAST_MAC } from "../../../sim/w5500/lan.js";
-import { toAddress } from "../../../src/host/address.js";
+import { toAddress } from "../../../src/base/address.js";
 
 export const ip = (dotted) => toAddress(dotted, 0) / 65536;
 const word = (value) => [value >>> 24, (value >>> 16) & 255, (value >>> 8) & 255, value & 255];

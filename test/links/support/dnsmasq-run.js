@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { UdpBridge } from "../../../sim/w5500/bridge.js";
-import { fromAddress } from "../../../src/host/address.js";
+import { fromAddress } from "../../../src/base/address.js";
 import { until } from "../../support/until.js";
 import { bootWired, PORT, virtualLan } from "./wired.js";
 import { KEY, program, World } from "./world.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { packagePath } from "../../../src/host/package-root.js";
+import { packagePath } from "../../../src/base/package-root.js";
 import { until } from "../../support/until.js";
 import { KEY } from "./world.js";
 

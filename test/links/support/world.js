@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { Vm } from "../../../sim/vm/vm.js";
-import { compile } from "../../../src/fleet/compile.js";
+import { compile } from "../../../src/toolchain/compile.js";
 
 export const KEY = Buffer.alloc(32, 1);
 export const OTHER_KEY = Buffer.alloc(32, 2);

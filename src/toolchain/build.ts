@@ -1,0 +1,69 @@
+import { createHash } from "node:crypto";
+import { join, relative } from "node:path";
+import type { TetherSettings, W5500Settings } from "../../devs/links/settings.js";
+import { type Provision, PROVISION_VERSION, provisionSettings } from "../../devs/provision.js";
+import { InputError, messageOf } from "../base/errors.js";
+import { printable, quote } from "../base/words.js";
+import { compile } from "./compile.js";
+import type { Fleet, FleetDevice, FleetLink, FleetSetting } from "../fleet/model.js";
+import type { Secrets } from "../fleet/secrets.js";
+import { specifierOf, wiringOf } from "./wiring.js";
+
+export { wiringOf };
+
+/** All that makes a board this device. */
+export interface DeviceBuild {
+  bytecode: Uint8Array;
+  /** They hold the key and the Wi-Fi password. */
+  settings: Record<string, string>;
+}
+
+const SHARE_READINGS = 'import { startMember } from "systole";\nawait startMember();\n';
+const VERSION_DIGITS = 8;
+
+/** Devices of one kind share one compile: their names and keys are in the settings. */
+export async function buildDevice(fleet: Fleet, device: FleetDevice, secrets: Secrets): Promise<DeviceBuild> {
+  const generated = join(fleet.folder, ".systole", "generated");
+  const entry = join(generated, "main.ts");
+  const program = device.program ? `import ${specifierOf(device.program)};\n` : SHARE_READINGS;
+  const files = { [entry]: `import "./wiring.js";\n${program}`, [join(generated, "wiring.ts")]: wiringOf(device) };
+  const { bytecode } = await compile({ entry, files, folder: fleet.folder, title: programTitle(device) });
+  const version = createHash("sha256").update(bytecode).digest("hex").slice(0, VERSION_DIGITS);
+  try {
+    return { bytecode, settings: provisionSettings({ ...provisionOf(device, secrets), program: version }) };
+  } catch (error) {
+    throw new InputError(printable(`${fleet.file}: ${messageOf(error)}. Use fewer voters, or shorter names.`));
+  }
+}
+
+/** For messages, in place of the generated entry's path. */
+export function programTitle({ name, program }: FleetDevice): string {
+  return program ? `${printable(relative(".", program))} for ${quote(name)}` : `the firmware for ${quote(name)}`;
+}
+
+/** What a board is told. Of other devices it names only the voters, so adding a board changes no other's. */
+export function provisionOf(device: FleetDevice, { key, wifi }: Pick<Secrets, "key" | "wifi">): Provision {
+  return {
+    version: PROVISION_VERSION,
+    name: device.name,
+    key: Buffer.from(key).toString("hex"),
+    subscriptions: device.subscriptions.map((one) => ({ ...one, invited: device.invited || undefined })),
+    sensors: device.sensors.map(({ name, everyMs, unit, calibrate }) => {
+      return { name, everyMs, unit, calibrate: calibrate.length > 0 ? calibrate : undefined };
+    }),
+    outputs: device.outputs.map(({ name, floor, maxOnMs, restMs }) => ({ name, floor, maxOnMs, restMs })),
+    settings: device.settings.map((setting) => ({ name: setting.name, value: setting.value, ...rangeOf(setting) })),
+    link: linkSettings(device.link, wifi),
+  };
+}
+
+function rangeOf(setting: FleetSetting): { min?: number; max?: number } {
+  return setting.type === "number" ? { min: setting.min, max: setting.max } : {};
+}
+
+function linkSettings(link: FleetLink, wifi: Secrets["wifi"]): TetherSettings | W5500Settings | undefined {
+  if (link.type === "none") return undefined;
+  if (link.type === "tether") return { gateways: link.gateways, wifi };
+  const { port, fixed, peers } = link;
+  return { port, address: fixed && { ip: fixed.address, mask: fixed.mask, router: fixed.router }, neighbours: peers };
+}
