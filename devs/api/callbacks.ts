@@ -1,7 +1,8 @@
 // A user's handler runs in a fiber of its own, after the protocol's turn. So it may throw or wait, and the pulse goes on.
+import type { Handler } from "../../src/api/types.js";
 import { describeError, reportError } from "../board/upkeep.js";
 
-export type Handler<T> = (value: T) => void | Promise<void>;
+export type { Handler };
 
 /** Each one that waits holds its value on the heap. */
 const RUNNING_MAX = 24;

@@ -1,26 +1,10 @@
+import type { Floor } from "../../src/api/types.js";
 import type { Floor as ProtocolFloor, FloorChange } from "../../src/protocol/floor/floor.js";
 import { enter } from "../board/run-loop.js";
 import type { Handler } from "./callbacks.js";
 import { asked, notify } from "./callbacks.js";
 
-/** A named right that at most one device holds. */
-export interface Floor {
-  /** The request stands until it is granted or released. */
-  request(): void;
-  /** Gives the floor up, or withdraws the request. */
-  release(): void;
-  isHeld(): boolean;
-  /** Higher for each new holder; 0 unless this device holds the floor. */
-  fence(): number;
-  /** The holder as far as is known, or "". */
-  holder(): string;
-  /** Without a majority of the voters, nobody on this side gains or keeps the floor. */
-  hasMajority(): boolean;
-  /** While it holds the floor, `decide` says whether a requester gets it. Without one, the answer is yes. */
-  onRequest(decide: (requester: string) => boolean): void;
-  /** "denied" answers one asking: the request still stands. */
-  onChange(handler: Handler<"gained" | "lost" | "denied">): void;
-}
+export type { Floor };
 
 class FloorHandle implements Floor {
   handler: Handler<"gained" | "lost" | "denied"> | undefined = undefined;

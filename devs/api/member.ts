@@ -1,3 +1,4 @@
+import type { MemberOf, Policy } from "../../src/api/types.js";
 import type { Verdict } from "../../src/protocol/observer.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import { enter } from "../board/run-loop.js";
@@ -13,44 +14,13 @@ import { allOutputs, handleOf } from "./outputs.js";
 import type { Round } from "./round.js";
 import { isPresent, RoundInPlace } from "./round.js";
 
-/** Whether the possessor accepts an assertion. A "join" is a device that asks to come in by itself. */
-export type Policy = (assertion: "add" | "remove" | "join", subject: string, asserter: string) => boolean;
+export type { Policy };
 
 /** This board in one subscription. Each `on` method keeps one handler, the last that it was given. */
-export interface Member {
-  /** The board's name. */
-  readonly name: string;
-  /** Once a round, at the receipt or on giving up. Rounds that end while the handler is still busy are skipped. */
-  onRound(handler: Handler<Round>): void;
-  isMember(): boolean;
-  isPossessor(): boolean;
-  /** It is no member, or nobody else replied in the last round. */
-  isAlone(): boolean;
-  /** It stays out until `join`, an `add` by a member, or a restart. */
-  leave(): void;
-  join(): void;
-  /** Asserts an addition. False if it was refused at once; otherwise a verdict follows. */
-  add(device: string): boolean;
-  remove(device: string): boolean;
-  /** Asks the possessor to hand its role to that member. */
-  cede(device: string): boolean;
-  onVerdict(handler: Handler<Verdict>): void;
-  /** It decides while this board is the possessor. */
-  setPolicy(policy: Policy): void;
-  /** Up to 64 bytes that ride on every pulse. False unless this board is the possessor. */
-  setState(text: string): boolean;
-  /** Takes an interest in a type. */
-  listen(type: string, handler: Handler<Message>, instance?: number): Interest;
+export interface Member extends MemberOf<Buffer> {
   /** Returns at once. It throws a RangeError at a bad type, an oversized body or a full queue. */
   send(type: string, body: string | Buffer, options?: SendOptions): void;
-  /** Who is in a type-group, as far as is known. */
-  group(type: string): string[];
-  floor(name: string): Floor;
   output(name: string): Output;
-  /** A setting's present value. A switch is 0 or 1. */
-  setting(name: string): number;
-  /** Gets the name of a setting that has been stored with a new value. The board has one such handler. */
-  onSetting(handler: Handler<string>): void;
   /** This board in another of its subscriptions. */
   subscription(name: string): Member;
 }

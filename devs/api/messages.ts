@@ -1,36 +1,13 @@
+import type { Interest, MessageOf, SendOptions } from "../../src/api/types.js";
 import type { Groups } from "../../src/protocol/groups/groups.js";
-import type { Message as ProtocolMessage, Outcome, Reliability } from "../../src/protocol/groups/message.js";
+import type { Message as ProtocolMessage, Outcome } from "../../src/protocol/groups/message.js";
 import { ANY, ANY_INSTANCE } from "../../src/protocol/groups/message.js";
 import { enter } from "../board/run-loop.js";
 import type { Handler } from "./callbacks.js";
 import { notify, runningHandlers } from "./callbacks.js";
 
-export interface Message {
-  /** The device that sent it. */
-  readonly from: string;
-  /** The type that it was sent to. */
-  readonly type: string;
-  readonly body: Buffer;
-  /** The body as UTF-8. */
-  readonly text: string;
-}
-
-export interface SendOptions {
-  /** One device, and not the whole group. */
-  to?: string;
-  /** One of several endpoints of the type. By default 1 with `to`, and otherwise any. */
-  instance?: number;
-  /** "at-least-one" unless set. */
-  reliability?: Reliability;
-  /** 5 intervals unless set. */
-  timeoutMs?: number;
-  /** How a reliable send ended. */
-  done?: Handler<Outcome>;
-}
-
-export interface Interest {
-  drop(): void;
-}
+export type { Interest, SendOptions };
+export type Message = MessageOf<Buffer>;
 
 /** While this many handlers wait, messages are declined, and their senders try again. */
 const BUSY_HANDLERS = 4;

@@ -1,29 +1,11 @@
+import type { Round } from "../../src/api/types.js";
 import { findId } from "../../src/protocol/bytes.js";
 import { idOf } from "../../src/protocol/context.js";
 import { MEMBERS_MAX } from "../../src/protocol/limits.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import { enter } from "../board/run-loop.js";
 
-/** One pulse and its replies. It is read in place: once the next pulse has come, readings are NaN and lists empty. */
-export interface Round {
-  /** It rises by one at each pulse of one possessor. */
-  readonly number: number;
-  readonly possessor: string;
-  /** Every member got this pulse. */
-  readonly receipt: boolean;
-  /** No other member replied. */
-  readonly alone: boolean;
-  /** NaN if the device did not reply, has no such sensor, or its reading is stale or faulty. */
-  reading(device: string, sensor: string): number;
-  /** At most how old that reading is, good to a factor of two; NaN where the reading is. */
-  ageMs(device: string, sensor: string): number;
-  /** The members that replied, this one and the possessor included. */
-  heard(): string[];
-  /** The members that did not. */
-  missing(): string[];
-  /** What the possessor last gave to `setState`. */
-  state(): string;
-}
+export type { Round };
 
 export class RoundInPlace implements Round {
   readonly number: number;

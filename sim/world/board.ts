@@ -1,5 +1,5 @@
 import { messageOf } from "../../src/base/errors.js";
-import { TRACE_VERSION } from "../../src/trace/live-writer.js";
+import { TRACE_VERSION } from "../../src/trace/events.js";
 import type { Address } from "../../src/protocol/platform.js";
 import type { Board, DeviceSpec, Engine, Program, SensorValue } from "../engine.js";
 import { Random } from "../random.js";

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import type { TraceLine } from "../host/host-device.js";
-import type { PulseEvent, ViewEvent } from "../host/trace.js";
+import type { TraceLine } from "../trace/events.js";
 import { clockTime, Narrator } from "./common/narrator.js";
 import { formatValues, print, printJson, warn } from "./common/output.js";
 import { deskCommand, type DeskOptions, GatewayClient, NoGateway } from "./desk/client.js";
@@ -40,14 +39,13 @@ function narration({ readings }: Options): (line: TraceLine) => void {
   const members = new Map<unknown, string[]>();
   return (line) => {
     narrator.tell(line);
-    if (line.event === "pulse") members.set(line.subscription, (line as TraceLine & PulseEvent).members);
+    if (line.event === "pulse") members.set(line.subscription, line.members);
     const roster = members.get(line.subscription);
     if (line.event !== "view" || !roster) return;
-    const view = line as TraceLine & ViewEvent;
-    const missing = roster.filter((name) => !view.heard.includes(name));
+    const missing = roster.filter((name) => !line.heard.includes(name));
     const rest = missing.length > 0 ? `; not ${missing.join(", ")}` : "";
-    print(`${clockTime(line.t)}  ${line.subscription}: ${view.heard.length} of ${roster.length} replied${rest}`);
-    for (const [device, values] of readings ? Object.entries(view.readings) : [])
+    print(`${clockTime(line.t)}  ${line.subscription}: ${line.heard.length} of ${roster.length} replied${rest}`);
+    for (const [device, values] of readings ? Object.entries(line.readings) : [])
       if (Object.keys(values).length > 0) print(`          ${device}: ${formatValues(values, "fault")}`);
   };
 }

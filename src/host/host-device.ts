@@ -12,6 +12,7 @@ import type { Subscription } from "../protocol/subscription.js";
 import type { SettingConfig } from "../protocol/upkeep/settings.js";
 import { Upkeep } from "../protocol/upkeep/upkeep.js";
 import { type Endpoint, formatEndpoint, fromAddress } from "../base/address.js";
+import type { HostEvent, TraceLine, Unstamped } from "../trace/events.js";
 import { HostBytes } from "./bytes.js";
 import { broadcastAddresses } from "./discovery.js";
 import { InputError } from "../base/errors.js";
@@ -20,7 +21,7 @@ import { Names } from "./names.js";
 import { Neighbours } from "./neighbours.js";
 import { Runner } from "./runner.js";
 import { Storage } from "./storage.js";
-import { pulseEvent, receiptEvent, verdictEvent, type ViewEvent, viewEvent } from "./trace.js";
+import { pulseEvent, receiptEvent, verdictEvent, viewEvent } from "./trace.js";
 import { UdpLink } from "./udp.js";
 
 /** How long leaving may hold up a shutdown. After that, the others notice the silence. */
@@ -49,16 +50,8 @@ export interface HostDeviceOptions {
   warn(text: string): void;
 }
 
-/** A line of a trace. */
-export interface TraceLine {
-  t: number;
-  device: string;
-  event: string;
-  [field: string]: unknown;
-}
-
 interface HostEvents {
-  view: [Subscription, ViewEvent];
+  view: [Subscription, Unstamped<"view">];
   verdict: [Subscription, Verdict];
   floor: [Floor, FloorChange];
   drop: [Drop, deviceId: number, from: Address];
@@ -145,7 +138,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
   }
 
   /** Adds the time and this device's name. The time never goes back, even if the wall clock does. */
-  stamp<Event extends { event: string }>(event: Event, subscription?: Subscription): TraceLine {
+  stamp(event: HostEvent, subscription?: Subscription): TraceLine {
     this.lastTraceMs = Math.max(this.lastTraceMs, Date.now());
     return {
       t: this.lastTraceMs,
@@ -155,7 +148,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
     };
   }
 
-  trace<Event extends { event: string }>(event: Event, subscription?: Subscription): void {
+  trace(event: HostEvent, subscription?: Subscription): void {
     this.emit("trace", this.stamp(event, subscription));
   }
 

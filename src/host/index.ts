@@ -11,5 +11,4 @@ export type {
   SensorSource,
   SubscriptionOptions,
 } from "./api/types.js";
-export type { Outcome, Reliability } from "../protocol/groups/message.js";
-export type { Verdict } from "../protocol/observer.js";
+export type { Outcome, Reliability, Verdict } from "../api/types.js";

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { messageOf, OperationError } from "../base/errors.js";
 import type { HostDevice } from "./host-device.js";
-import { TRACE_VERSION, type TraceFile } from "../trace/live-writer.js";
+import { TRACE_VERSION } from "../trace/events.js";
+import type { TraceFile } from "../trace/live-writer.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 

@@ -1,45 +1,12 @@
 import type { Verdict } from "../protocol/observer.js";
 import type { Subscription } from "../protocol/subscription.js";
+import type { Readings, Unstamped } from "../trace/events.js";
 import { slotsOf } from "./slots.js";
-
-/** By device, then by sensor. A stale or faulty reading is null. */
-export type Readings = Record<string, Record<string, number | null>>;
 
 /** The roster carries only the ids of sensors. This gives the name for one, if it is known here. */
 export type SensorNames = (sensorId: number) => string | undefined;
 
-export interface PulseEvent {
-  event: "pulse";
-  round: string;
-  possessor: string;
-  members: string[];
-  wait: number;
-  state: string;
-  /** The neighbour that relayed it. */
-  via?: string;
-}
-
-export interface ReceiptEvent {
-  event: "receipt";
-  round: string;
-}
-
-export interface ViewEvent {
-  event: "view";
-  round: string;
-  heard: string[];
-  readings: Readings;
-}
-
-export interface VerdictEvent {
-  event: "verdict";
-  assertion: Verdict["assertion"];
-  subject: string;
-  outcome: Verdict["outcome"];
-  reason?: string;
-}
-
-export function pulseEvent({ round, roster }: Subscription): PulseEvent {
+export function pulseEvent({ round, roster }: Subscription): Unstamped<"pulse"> {
   const parentSlot = round.parentId === 0 ? -1 : roster.slotOf(round.parentId);
   return {
     event: "pulse",
@@ -52,11 +19,11 @@ export function pulseEvent({ round, roster }: Subscription): PulseEvent {
   };
 }
 
-export function receiptEvent({ round }: Subscription): ReceiptEvent {
+export function receiptEvent({ round }: Subscription): Unstamped<"receipt"> {
   return { event: "receipt", round: round.name() };
 }
 
-export function viewEvent(subscription: Subscription, sensorNames: SensorNames): ViewEvent {
+export function viewEvent(subscription: Subscription, sensorNames: SensorNames): Unstamped<"view"> {
   const { round, roster } = subscription;
   const heard = slotsOf(round.heard).map((slot): [string, number] => [roster.nameAt(slot), slot]);
   return {
@@ -68,7 +35,7 @@ export function viewEvent(subscription: Subscription, sensorNames: SensorNames):
   };
 }
 
-export function verdictEvent({ assertion, subject, outcome, reason }: Verdict): VerdictEvent {
+export function verdictEvent({ assertion, subject, outcome, reason }: Verdict): Unstamped<"verdict"> {
   return { event: "verdict", assertion, subject, outcome, ...(reason !== "" && { reason }) };
 }
 

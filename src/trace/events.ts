@@ -1,10 +1,14 @@
-/** The lines of a trace. It imports nothing, because DeviceScript compiles it too, through driver.ts. */
+// The one declaration of a trace's lines. It imports nothing, because DeviceScript compiles it too, for the simulator.
+
+/** Each `boot` event carries it. It rises only when a field changes its meaning. */
+export const TRACE_VERSION = 1;
 
 /** A program may leave it out for its first subscription. A trace has it if the scenario has several. */
 interface InSubscription {
   subscription?: string;
 }
 
+/** By device, then by sensor. A stale or faulty reading is null. */
 export type Readings = Record<string, Record<string, number | null>>;
 
 /** What a device's program reports about itself. */
@@ -30,7 +34,7 @@ export type ProgramEvent = InSubscription &
         reason?: string;
       }
     | { event: "message"; from: string; type: string; body: string }
-    | { event: "sent"; body: string; outcome: "acknowledged" | "timeout"; by: string[] }
+    | { event: "sent"; body: string; outcome: "acknowledged" | "timeout"; by: string[]; type?: string }
     | { event: "floor"; name: string; held: true; fence: number; until: number }
     | { event: "floor"; name: string; held: false }
     | { event: "floor-message"; direction: string; name: string; from: string; to: string }
@@ -51,6 +55,11 @@ export type BoardEvent =
   | { event: "units"; units: Record<string, string> }
   | { event: "interests"; types: string[] };
 
+/** What a gateway has learnt of another device. A holder that it reports holds until further word. */
+export type HearsayEvent =
+  | { event: "setting"; name: string; value: number | boolean }
+  | { event: "floor"; name: string; held: true; fence?: undefined; until?: undefined };
+
 /** A scenario event that was carried out. Its other keys follow, with `possessor` and `holder` resolved. */
 export interface ActionEvent {
   t: number;
@@ -58,7 +67,18 @@ export interface ActionEvent {
   event: "action";
   verb: string;
   erase?: boolean;
+  /** add, remove: who asserted it. */
   by?: string;
+  /** cut: its two ends, either of which may be `all`. */
+  ends?: string[];
+  oneway?: boolean;
+  /** partition: its sides. One side alone is split from all the rest. */
+  sides?: string[][];
+  /** network: the new loss, from 0 to 1. */
+  loss?: number;
+  /** interest, send */
+  type?: string;
+  drop?: boolean;
   body?: string;
   subscription?: string;
   /** Why it had no effect. */
@@ -74,9 +94,23 @@ export interface ViolationEvent {
   text: string;
 }
 
-export type DeviceEvent = { t: number; device: string } & (ProgramEvent | BoardEvent);
+export interface Stamp extends InSubscription {
+  /** Milliseconds: simulated time, or Unix time on a host. */
+  t: number;
+  device: string;
+}
 
-/** `t` is in milliseconds of true time. */
+export type DeviceEvent = Stamp & (ProgramEvent | BoardEvent);
+
+/** A line of a simulation's trace. */
 export type TraceEvent = DeviceEvent | ActionEvent | ViolationEvent;
 
 export type EventOf<Kind extends TraceEvent["event"]> = Extract<TraceEvent, { event: Kind }>;
+
+/** An event of a host, before its time and device are added. */
+export type HostEvent = ProgramEvent | BoardEvent | HearsayEvent | { event: "heartbeat" };
+
+export type Unstamped<Kind extends HostEvent["event"]> = Extract<HostEvent, { event: Kind }>;
+
+/** A line of a host's trace, or of a gateway's event stream. */
+export type TraceLine = Stamp & HostEvent;

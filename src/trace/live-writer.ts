@@ -1,9 +1,6 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { InputError, messageOf } from "../base/errors.js";
 
-/** Each `boot` event carries it. It rises only when a field changes its meaning. */
-export const TRACE_VERSION = 1;
-
 /** A trace that is written as it goes: each line is with the system before the next step, so `kill -9` loses none. */
 export class TraceFile {
   private file: number | undefined;

@@ -1,77 +1,23 @@
 // What the view consumes and what it can ask for. A live fleet and a replayed trace give the same events.
+import type { ActionEvent, EventOf, HearsayEvent, Stamp } from "../trace/events.js";
 
-interface Stamp {
-  /** Milliseconds: simulated time, or Unix time on a host. */
-  t: number;
-  device: string;
-  /** Needed only where a feed covers several subscriptions. */
-  subscription?: string;
-}
+export type { ActionEvent, Readings } from "../trace/events.js";
 
-type Unowned = Omit<Stamp, "device"> & { device: string | null };
+type Optional<Event, Key extends keyof Event> = Omit<Event, Key> & Partial<Pick<Event, Key>>;
 
-export type Readings = Record<string, Record<string, number | null>>;
-
-/** A scenario's event was carried out. All but `verb` is optional detail for the log and the graph. */
-export type ActionEvent = Unowned & {
-  event: "action";
-  verb: string;
-  erase?: boolean;
-  /** Why it had no effect. */
-  skipped?: string;
-  /** add, remove: who asserted it. */
-  by?: string;
-  /** cut: its two ends, either of which may be `all`. */
-  ends?: string[];
-  oneway?: boolean;
-  /** partition: its sides. One side alone is split from all the rest. */
-  sides?: string[][];
-  /** network: the new loss, from 0 to 1. */
-  loss?: number;
-  /** interest, send */
-  type?: string;
-  drop?: boolean;
-};
-
-/** The events of a trace that the view shows. */
-type TraceEvent =
+/** The events of a trace that the view shows, less what condensing may leave out. */
+export type FeedEvent =
   | ActionEvent
-  | (Stamp & { event: "boot" | "down" })
-  | (Stamp & { event: "panic"; reason: string })
-  | (Stamp & {
-      event: "pulse";
-      round: string;
-      /** These four may be left out of all but a round's first pulse. */
-      possessor?: string;
-      members?: string[];
-      wait?: number;
-      state?: string;
-      /** The neighbour that relayed it. */
-      via?: string;
-    })
-  | (Stamp & { event: "receipt"; round: string })
-  | (Stamp & { event: "view"; round: string; heard?: string[]; readings?: Readings })
-  | (Stamp & { event: "verdict"; assertion: string; subject: string; outcome: string; reason?: string })
-  | (Stamp & { event: "message"; from: string; type: string; body: string })
-  | (Stamp & { event: "sent"; body: string; outcome: string; by: string[] })
-  /** Without `until` it holds until further word: that is how a gateway reports a holder other than itself. */
-  | (Stamp & { event: "floor"; name: string; held: boolean; fence?: number; until?: number })
-  | (Stamp & { event: "output"; name: string; on: boolean });
-
-/** What a source adds for the view. Each replaces the last of its kind, so send it when it changes. */
-type ExtraEvent =
-  /** The devices that `device` has a link to. */
-  | (Stamp & { event: "links"; peers: string[] })
-  /** The units of the sensors of `device`. */
-  | (Stamp & { event: "units"; units: Record<string, string> })
-  /** The types that `device` holds an interest in. */
-  | (Stamp & { event: "interests"; types: string[] })
-  /** The loss that a simulation's links start with, from 0 to 1. */
-  | (Unowned & { event: "network"; loss: number })
-  /** A guarantee or a stated outcome was broken. */
-  | (Unowned & { event: "violation"; text: string });
-
-export type FeedEvent = TraceEvent | ExtraEvent;
+  | EventOf<"down" | "panic" | "receipt" | "verdict" | "message" | "sent" | "floor" | "output" | "violation">
+  /** Each of these replaces the last of its kind, so a source sends it when it changes. */
+  | EventOf<"links" | "units" | "interests">
+  | Optional<EventOf<"boot">, "version">
+  /** These four may be left out of all but a round's first pulse. */
+  | Optional<EventOf<"pulse">, "possessor" | "members" | "wait" | "state">
+  | Optional<EventOf<"view">, "heard" | "readings">
+  | (Stamp & Extract<HearsayEvent, { event: "floor" }>)
+  /** The loss that a live simulation's links start with, from 0 to 1. */
+  | { t: number; device: null; event: "network"; loss: number };
 
 /** `by` is the member that acts. A gateway always acts as itself. */
 type FleetAction = { subscription?: string; by?: string } & (

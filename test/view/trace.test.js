@@ -7,7 +7,8 @@ import { join } from "node:path";
 import { packagePath } from "../../src/base/package-root.js";
 import { FeedClient } from "../../src/view/client.js";
 import { Session } from "../../src/view/model/session.js";
-import { readTraceFile, replayMessages, TRACE_BYTES_MAX } from "../../src/view/trace-file.js";
+import { TRACE_BYTES_MAX } from "../../src/trace/reader.js";
+import { readTraceFile, replayMessages } from "../../src/view/trace-file.js";
 import { until } from "../support/until.js";
 import { jsonLines, namesOf, round, rounds } from "./story.js";
 

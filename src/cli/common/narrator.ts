@@ -1,9 +1,8 @@
-import type { TraceLine } from "../../host/host-device.js";
-import type { PulseEvent } from "../../host/trace.js";
+import type { EventOf, TraceLine } from "../../trace/events.js";
 
 /** Puts a member's events into words, and leaves out what only repeats. */
 export class Narrator {
-  private readonly pulses = new Map<unknown, PulseEvent>();
+  private readonly pulses = new Map<unknown, EventOf<"pulse">>();
 
   constructor(private readonly say: (line: string) => void) {}
 
@@ -12,20 +11,20 @@ export class Narrator {
   }
 
   private wordsFor(line: TraceLine): string[] {
-    const { event, device, name } = line;
-    if (event === "pulse") return this.changesIn(line as TraceLine & PulseEvent);
+    const { event, device } = line;
+    if (event === "pulse") return this.changesIn(line);
     if (event === "verdict")
       return [`${line.assertion} ${line.subject}: ${line.outcome}${line.reason ? ` (${line.reason})` : ""}`];
     if (event === "message") return [`${line.from} to ${line.type}: ${line.body}`];
     if (event === "sent") return [`sent "${line.body}"${line.type ? ` to ${line.type}` : ""}: ${line.outcome}`];
-    if (event === "floor" && line.until === undefined)
-      return [`${device} ${line.held ? "holds" : "no longer holds"} the floor ${name}`];
-    if (event === "output") return [`${device} switched ${name} ${line.on ? "on" : "off"}`];
-    if (event === "setting") return [`${device} has ${name} = ${line.value}`];
+    if (event === "floor" && (!line.held || line.until === undefined))
+      return [`${device} ${line.held ? "holds" : "no longer holds"} the floor ${line.name}`];
+    if (event === "output") return [`${device} switched ${line.name} ${line.on ? "on" : "off"}`];
+    if (event === "setting") return [`${device} has ${line.name} = ${line.value}`];
     return [];
   }
 
-  private changesIn(pulse: TraceLine & PulseEvent): string[] {
+  private changesIn(pulse: EventOf<"pulse">): string[] {
     const { subscription, possessor, members, state } = pulse;
     const last = this.pulses.get(subscription);
     this.pulses.set(subscription, pulse);

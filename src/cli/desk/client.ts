@@ -10,7 +10,7 @@ import type { Fleet } from "../../fleet/model.js";
 import { loadSecrets, secretsPath } from "../../fleet/secrets.js";
 import { API_ROOT } from "../../gateway/http/paths.js";
 import { InputError, messageOf, OperationError } from "../../base/errors.js";
-import type { TraceLine } from "../../host/host-device.js";
+import type { TraceLine } from "../../trace/events.js";
 import { printable, quote } from "../../base/words.js";
 
 /** A gateway answers a question, and beats on its event stream, well within this. */

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Fleet } from "../../fleet/model.js";
 import type { HostDevice } from "../../host/host-device.js";
 import { idOfName } from "../../host/names.js";
-import type { ViewEvent } from "../../host/trace.js";
+import type { Unstamped } from "../../trace/events.js";
 import { isAddressable } from "../../protocol/groups/tuple.js";
 import { SILENT_ROUNDS_MAX } from "../../protocol/limits.js";
 import type { Subscription } from "../../protocol/subscription.js";
@@ -132,7 +132,7 @@ export class Census extends EventEmitter<CensusEvents> {
     return sighting;
   }
 
-  private hearView(subscription: Subscription, { heard, readings }: ViewEvent): void {
+  private hearView(subscription: Subscription, { heard, readings }: Unstamped<"view">): void {
     const nowMs = this.nowMs();
     for (const name of heard) {
       const isBack = nowMs >= (this.sightings.get(name)?.presentUntilMs ?? Infinity);

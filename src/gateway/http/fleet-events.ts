@@ -1,4 +1,4 @@
-import type { TraceLine } from "../../host/host-device.js";
+import type { HostEvent, TraceLine } from "../../trace/events.js";
 import type { Subscription } from "../../protocol/subscription.js";
 import type { Controls } from "../../protocol/upkeep/reports.js";
 import type { Census } from "../census/census.js";
@@ -33,11 +33,11 @@ export class FleetEvents {
     });
   }
 
-  private tell<Event extends { event: string }>(device: string, event: Event, subscription?: Subscription): void {
+  private tell(device: string, event: HostEvent, subscription?: Subscription): void {
     this.publish({ ...this.census.host.stamp(event, subscription), device });
   }
 
-  private tellIfNew<Event extends { event: string }>(device: string, event: Event, subscription?: Subscription): void {
+  private tellIfNew(device: string, event: HostEvent, subscription?: Subscription): void {
     const key = JSON.stringify([device, event.event, subscription?.name]);
     const text = JSON.stringify(event);
     if (this.told.get(key) !== text) this.tell(device, event, subscription);

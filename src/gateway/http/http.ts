@@ -1,7 +1,7 @@
 import { secretsPath } from "../../fleet/secrets.js";
 import { type Endpoint, formatEndpoint, isLoopback } from "../../base/address.js";
 import { InputError } from "../../base/errors.js";
-import type { TraceLine } from "../../host/host-device.js";
+import type { TraceLine } from "../../trace/events.js";
 import type { Action } from "../../view/feed.js";
 import { EventStream } from "../../http/event-stream.js";
 import { serveView } from "../../view/serve.js";
