@@ -1,7 +1,7 @@
 // On a board, the protocol's bytes are the runtime's own buffers.
-import "../src/protocol/bytes.js";
+import "../src/protocol/base/bytes.js";
 
-declare module "../src/protocol/bytes.js" {
+declare module "../src/protocol/base/bytes.js" {
   interface NativeTypes {
     bytes: Buffer;
   }

@@ -1,5 +1,5 @@
 import "./bytes.js";
-import type { Address, Platform } from "../src/protocol/platform.js";
+import type { Address, Platform } from "../src/protocol/base/platform.js";
 
 /** What a link may ask of the board that it serves. */
 export interface LinkHost {

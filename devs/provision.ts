@@ -1,5 +1,5 @@
 // What a board is told when it is flashed. Node writes it and the firmware reads it, so it imports no DeviceScript.
-import type { SubscriptionConfig } from "../src/protocol/config.js";
+import type { SubscriptionConfig } from "../src/protocol/base/config.js";
 
 export const PROVISION_VERSION = 1;
 /** The parts are the settings `sys0`, `sys1` and so on. */

@@ -1,6 +1,6 @@
 import type { Fleet } from "../src/fleet/fleet.js";
-import type { SensorConfig, SubscriptionConfig } from "../src/protocol/config.js";
-import type { Address } from "../src/protocol/platform.js";
+import type { SensorConfig, SubscriptionConfig } from "../src/protocol/base/config.js";
+import type { Address } from "../src/protocol/base/platform.js";
 import type { Command } from "./command.js";
 import type { ProgramEvent } from "../src/trace/events.js";
 

@@ -1,7 +1,7 @@
 import type { Round } from "../../src/api/types.js";
-import { findId } from "../../src/protocol/bytes.js";
-import { idOf } from "../../src/protocol/context.js";
-import { MEMBERS_MAX } from "../../src/protocol/limits.js";
+import { findId } from "../../src/protocol/base/bytes.js";
+import { idOf } from "../../src/protocol/base/context.js";
+import { MEMBERS_MAX } from "../../src/protocol/base/limits.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import { enter } from "../board/run-loop.js";
 

@@ -1,4 +1,4 @@
-import type { Address, Platform } from "../../src/protocol/platform.js";
+import type { Address, Platform } from "../../src/protocol/base/platform.js";
 import type { LinkHost } from "../link.js";
 import { reportError } from "./upkeep.js";
 import { enter, receive } from "./run-loop.js";

@@ -1,5 +1,5 @@
-import type { Bytes } from "../../src/protocol/bytes.js";
-import type { Address, Platform } from "../../src/protocol/platform.js";
+import type { Bytes } from "../../src/protocol/base/bytes.js";
+import type { Address, Platform } from "../../src/protocol/base/platform.js";
 import "../bytes.js";
 import { sleep } from "../clock.js";
 import type { Link } from "../link.js";

@@ -1,7 +1,7 @@
 // The one device of this board, and the fiber that polls it. Its state is in the module, where it costs least heap.
 import * as ds from "@devicescript/core";
 import type { Device } from "../../src/protocol/device.js";
-import type { Address } from "../../src/protocol/platform.js";
+import type { Address } from "../../src/protocol/base/platform.js";
 import { breathe, pause } from "../clock.js";
 import { keepLight } from "./light.js";
 

@@ -1,7 +1,7 @@
 import * as ds from "@devicescript/core";
 import { Device } from "../../src/protocol/device.js";
-import type { SensorConfig } from "../../src/protocol/config.js";
-import { boardCapacity } from "../../src/protocol/limits.js";
+import type { SensorConfig } from "../../src/protocol/base/config.js";
+import { boardCapacity } from "../../src/protocol/base/limits.js";
 import type { Description } from "../../src/protocol/upkeep/upkeep.js";
 import { Upkeep } from "../../src/protocol/upkeep/upkeep.js";
 import type { Member } from "../api/member.js";

@@ -5,7 +5,7 @@ import {
   NAME_BYTES_MAX,
   REMOVALS_MAX,
   STATE_BYTES_MAX,
-} from "../../src/protocol/limits.js";
+} from "../../src/protocol/base/limits.js";
 
 /** A board's settings hold no more for four floors, with names this long. */
 const VOTERS = 20;

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../src/base/duration.js";
-import { boardCapacity } from "../../src/protocol/limits.js";
+import { boardCapacity } from "../../src/protocol/base/limits.js";
 import { Random } from "../random.js";
 import { linksOfShape } from "../scenario/topology.js";
 import { AMBUSH_INTERVALS, AMBUSHES } from "./ambushes.js";

@@ -1,4 +1,4 @@
-import { READINGS_MAX } from "../../src/protocol/limits.js";
+import { READINGS_MAX } from "../../src/protocol/base/limits.js";
 import { runsProject, type Scenario } from "../scenario/scenario.js";
 import type { EventOf } from "../../src/trace/events.js";
 import { type Check, type Fail, sameSet } from "./check.js";

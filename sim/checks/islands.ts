@@ -1,4 +1,4 @@
-import { boardCapacity } from "../../src/protocol/limits.js";
+import { boardCapacity } from "../../src/protocol/base/limits.js";
 import type { LinkQuality } from "./conditions.js";
 
 type Quality = (a: number, b: number) => LinkQuality;

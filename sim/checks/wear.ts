@@ -1,4 +1,4 @@
-import { DATAGRAM_BYTES_MAX } from "../../src/protocol/limits.js";
+import { DATAGRAM_BYTES_MAX } from "../../src/protocol/base/limits.js";
 import type { EventOf } from "../../src/trace/events.js";
 import type { Check, Fail } from "./check.js";
 import type { Conditions } from "./conditions.js";

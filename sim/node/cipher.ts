@@ -1,6 +1,6 @@
 import { hostPrimitives } from "../../src/host/cryptography.js";
-import { type Bytes, sameBytes } from "../../src/protocol/bytes.js";
-import type { Platform } from "../../src/protocol/platform.js";
+import { type Bytes, sameBytes } from "../../src/protocol/base/bytes.js";
+import type { Platform } from "../../src/protocol/base/platform.js";
 
 /** More than are in flight at once on a quick network. A power of two. */
 const SEALS_KEPT = 1024;

@@ -1,13 +1,13 @@
 import { asUint8Array, HostBytes } from "../../src/host/bytes.js";
 import { hostPrimitives } from "../../src/host/cryptography.js";
 import { pulseEvent, receiptEvent, type SensorNames, verdictEvent, viewEvent } from "../../src/host/trace.js";
-import { hashOf } from "../../src/protocol/bytes.js";
+import { hashOf } from "../../src/protocol/base/bytes.js";
 import { Device } from "../../src/protocol/device.js";
-import { dropName } from "../../src/protocol/drops.js";
+import { dropName } from "../../src/protocol/base/drops.js";
 import { Output } from "../../src/protocol/floor/output.js";
-import { boardCapacity } from "../../src/protocol/limits.js";
+import { boardCapacity } from "../../src/protocol/base/limits.js";
 import type { Observer } from "../../src/protocol/observer.js";
-import type { Address, Platform } from "../../src/protocol/platform.js";
+import type { Address, Platform } from "../../src/protocol/base/platform.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import type { Command } from "../command.js";
 import { Driver } from "../driver.js";

@@ -1,8 +1,8 @@
 import { findName } from "../../src/base/spelling.js";
 import type { YamlFile, YamlPath } from "../../src/yaml/file.js";
 import { quote } from "../../src/base/words.js";
-import type { FloorConfig, SubscriptionConfig } from "../../src/protocol/config.js";
-import { boardCapacity, MEMBER_READINGS_MAX, MEMBERS_MAX } from "../../src/protocol/limits.js";
+import type { FloorConfig, SubscriptionConfig } from "../../src/protocol/base/config.js";
+import { boardCapacity, MEMBER_READINGS_MAX, MEMBERS_MAX } from "../../src/protocol/base/limits.js";
 import { checkType, lookUp } from "./names.js";
 import { ROLES, type ScenarioDevice } from "./scenario.js";
 import type { DeviceEntry, ScenarioDocument } from "./schema.js";

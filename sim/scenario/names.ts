@@ -4,7 +4,7 @@ import { messageOf } from "../../src/base/errors.js";
 import { quote } from "../../src/base/words.js";
 import { Channel } from "../../src/protocol/groups/message.js";
 import { checkType as checkProtocolType } from "../../src/protocol/groups/tuple.js";
-import type { Platform } from "../../src/protocol/platform.js";
+import type { Platform } from "../../src/protocol/base/platform.js";
 
 /** Notes what is wrong with the value at hand. The message gives the cause and the way out. */
 export type Refuse = (message: string) => void;

@@ -1,7 +1,7 @@
 import { findName, fold } from "../../src/base/spelling.js";
 import { formatDuration, parseDuration } from "../../src/base/duration.js";
 import { quote } from "../../src/base/words.js";
-import { MEMBERS_MAX } from "../../src/protocol/limits.js";
+import { MEMBERS_MAX } from "../../src/protocol/base/limits.js";
 import { lookUp, type Refuse } from "./names.js";
 import { type Outcome, OUTCOME_CHECKS, type ScenarioDevice, subscriptionNames } from "./scenario.js";
 import type { OutcomeEntry } from "./schema.js";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { interval, name, textAs, time } from "../../src/yaml/values.js";
 import { quote } from "../../src/base/words.js";
 import { LEASE_MS_MAX } from "../../src/protocol/floor/rules.js";
-import { MEMBERS_MAX, STATE_BYTES_MAX } from "../../src/protocol/limits.js";
+import { MEMBERS_MAX, STATE_BYTES_MAX } from "../../src/protocol/base/limits.js";
 import { OUTCOME_CHECKS } from "./scenario.js";
 
 const DAY_MS = 86_400_000;

@@ -1,7 +1,7 @@
 import { hostPrimitives } from "../../src/host/cryptography.js";
 import type { SensorNames } from "../../src/host/trace.js";
-import { hashOf } from "../../src/protocol/bytes.js";
-import type { Address } from "../../src/protocol/platform.js";
+import { hashOf } from "../../src/protocol/base/bytes.js";
+import type { Address } from "../../src/protocol/base/platform.js";
 import type { Command } from "../command.js";
 import type { Board, DeviceSpec, Engine, Program } from "../engine.js";
 import { eventOf } from "./events.js";

@@ -2,12 +2,12 @@
 // classes, so both engines write their traces with the same code.
 import type { SensorNames } from "../../src/host/trace.js";
 import { pulseEvent, receiptEvent, verdictEvent, viewEvent } from "../../src/host/trace.js";
-import type { Drop } from "../../src/protocol/drops.js";
-import { dropName } from "../../src/protocol/drops.js";
-import { MemberSet } from "../../src/protocol/member-set.js";
-import { Roster } from "../../src/protocol/membership/roster.js";
+import type { Drop } from "../../src/protocol/base/drops.js";
+import { dropName } from "../../src/protocol/base/drops.js";
+import { MemberSet } from "../../src/protocol/base/member-set.js";
+import { Roster } from "../../src/protocol/following/roster.js";
 import type { Verdict } from "../../src/protocol/observer.js";
-import { Round } from "../../src/protocol/pulse/round.js";
+import { Round } from "../../src/protocol/following/round.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import type { ProgramEvent } from "../../src/trace/events.js";
 import { Frame } from "./firmware/frames.js";

@@ -1,7 +1,7 @@
 // Reads a program's values where they lie, as a debugger does, so that watching a VM costs it no time and no heap.
 // The layouts are those of devs_value.h, devs_objects.h and devs_format.h.
 import { HostBytes } from "../../src/host/bytes.js";
-import { MemberSet } from "../../src/protocol/member-set.js";
+import { MemberSet } from "../../src/protocol/base/member-set.js";
 import type { Block, Heap } from "./heap.js";
 import { Tag } from "./heap.js";
 

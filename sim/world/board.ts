@@ -1,6 +1,6 @@
 import { messageOf } from "../../src/base/errors.js";
 import { TRACE_VERSION } from "../../src/trace/events.js";
-import type { Address } from "../../src/protocol/platform.js";
+import type { Address } from "../../src/protocol/base/platform.js";
 import type { Board, DeviceSpec, Engine, Program, SensorValue } from "../engine.js";
 import { Random } from "../random.js";
 import type { ScenarioDevice } from "../scenario/scenario.js";

@@ -1,4 +1,4 @@
-import type { Address } from "../../src/protocol/platform.js";
+import type { Address } from "../../src/protocol/base/platform.js";
 import { Random } from "../random.js";
 import type { LinkSettings, Scenario } from "../scenario/scenario.js";
 import type { Timeline } from "./timeline.js";

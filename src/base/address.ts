@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { isIPv4 } from "node:net";
-import type { Address } from "../protocol/platform.js";
+import type { Address } from "../protocol/base/platform.js";
 import { InputError } from "./errors.js";
 import { quote } from "./words.js";
 

@@ -7,7 +7,7 @@ import { startGateway } from "../gateway/gateway.js";
 import { type Endpoint, formatEndpoint, parseEndpoint } from "../base/address.js";
 import { recordTrace, untilFailure, untilSignal } from "../host/run.js";
 import { TraceFile } from "../trace/live-writer.js";
-import { NAME_BYTES_MAX } from "../protocol/limits.js";
+import { NAME_BYTES_MAX } from "../protocol/base/limits.js";
 import { collect } from "./common/arguments.js";
 import { Narrator } from "./common/narrator.js";
 import { print, warn } from "./common/output.js";

@@ -11,7 +11,7 @@ import { recordTrace, untilFailure, untilSignal } from "../host/run.js";
 import { TraceFile } from "../trace/live-writer.js";
 import { systoleVersion } from "../base/version.js";
 import { quote } from "../base/words.js";
-import { INTERVAL_MS_MAX, INTERVAL_MS_MIN } from "../protocol/limits.js";
+import { INTERVAL_MS_MAX, INTERVAL_MS_MIN } from "../protocol/base/limits.js";
 import { collect } from "./common/arguments.js";
 import { Narrator } from "./common/narrator.js";
 import { print, warn } from "./common/output.js";

@@ -1,5 +1,5 @@
 import type { Endpoint } from "../base/address.js";
-import type { FloorConfig } from "../protocol/config.js";
+import type { FloorConfig } from "../protocol/base/config.js";
 
 /** A fleet file with its kinds merged into its devices and every default filled in. It holds no secret. */
 export interface Fleet {

@@ -1,4 +1,4 @@
-import type { Bytes, NumberFormat } from "../protocol/bytes.js";
+import type { Bytes, NumberFormat } from "../protocol/base/bytes.js";
 
 const WIDTH: Record<NumberFormat, number> = { u16: 2, u32: 4, i32: 4, f32: 4, f64: 8 };
 const POOL_BYTES = 8192;

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
-import type { Platform } from "../protocol/platform.js";
+import type { Platform } from "../protocol/base/platform.js";
 import { asUint8Array, HostBytes } from "./bytes.js";
 
 const TAG_BYTES = 8;

@@ -1,5 +1,5 @@
 import { networkInterfaces } from "node:os";
-import type { Address } from "../protocol/platform.js";
+import type { Address } from "../protocol/base/platform.js";
 import { toAddress } from "../base/address.js";
 
 /**

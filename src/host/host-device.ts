@@ -1,13 +1,13 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { SensorConfig, SubscriptionConfig } from "../protocol/config.js";
+import type { SensorConfig, SubscriptionConfig } from "../protocol/base/config.js";
 import type { Device } from "../protocol/device.js";
-import { type Drop, dropName } from "../protocol/drops.js";
+import { type Drop, dropName } from "../protocol/base/drops.js";
 import type { Floor, FloorChange } from "../protocol/floor/floor.js";
 import type { Message } from "../protocol/groups/message.js";
-import { hostCapacity } from "../protocol/limits.js";
+import { hostCapacity } from "../protocol/base/limits.js";
 import type { Observer, Verdict } from "../protocol/observer.js";
-import type { Address } from "../protocol/platform.js";
+import type { Address } from "../protocol/base/platform.js";
 import type { Subscription } from "../protocol/subscription.js";
 import type { SettingConfig } from "../protocol/upkeep/settings.js";
 import { Upkeep } from "../protocol/upkeep/upkeep.js";

@@ -1,4 +1,4 @@
-import type { Bytes } from "../protocol/bytes.js";
+import type { Bytes } from "../protocol/base/bytes.js";
 import { At, KEYRING_VERSION } from "../protocol/upkeep/keyring.js";
 import { FINGERPRINT_BYTES, KEY_BYTES, KEYS_RECORD } from "../protocol/upkeep/wire.js";
 import { asUint8Array, HostBytes } from "./bytes.js";

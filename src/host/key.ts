@@ -1,4 +1,4 @@
-import type { Platform } from "../protocol/platform.js";
+import type { Platform } from "../protocol/base/platform.js";
 import { fingerprintOf } from "../protocol/upkeep/keyring.js";
 import { HostBytes } from "./bytes.js";
 import { hostPrimitives } from "./cryptography.js";

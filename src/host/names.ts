@@ -1,4 +1,4 @@
-import { hashOf } from "../protocol/bytes.js";
+import { hashOf } from "../protocol/base/bytes.js";
 import { HostBytes } from "./bytes.js";
 
 /** Eight full subscriptions have 512 devices and 2,048 readings. */

@@ -1,4 +1,4 @@
-import type { Address } from "../protocol/platform.js";
+import type { Address } from "../protocol/base/platform.js";
 import { type Endpoint, formatEndpoint, resolveEndpoint } from "../base/address.js";
 import type { Runner } from "./runner.js";
 

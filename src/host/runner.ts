@@ -1,8 +1,8 @@
-import type { Bytes } from "../protocol/bytes.js";
-import type { DeviceConfig } from "../protocol/config.js";
+import type { Bytes } from "../protocol/base/bytes.js";
+import type { DeviceConfig } from "../protocol/base/config.js";
 import { Device } from "../protocol/device.js";
 import type { Observer } from "../protocol/observer.js";
-import type { Address, Platform } from "../protocol/platform.js";
+import type { Address, Platform } from "../protocol/base/platform.js";
 import { asUint8Array, HostBytes } from "./bytes.js";
 import { Clock } from "./clock.js";
 import { hostPrimitives } from "./cryptography.js";

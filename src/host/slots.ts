@@ -1,5 +1,5 @@
-import { MEMBERS_MAX } from "../protocol/limits.js";
-import type { MemberSet } from "../protocol/member-set.js";
+import { MEMBERS_MAX } from "../protocol/base/limits.js";
+import type { MemberSet } from "../protocol/base/member-set.js";
 
 export function slotsOf(members: MemberSet): number[] {
   const slots: number[] = [];

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Bytes } from "../protocol/bytes.js";
+import type { Bytes } from "../protocol/base/bytes.js";
 import { writeFileAtomically } from "../base/atomic-file.js";
 import { HostBytes } from "./bytes.js";
 import { InputError, messageOf, OperationError } from "../base/errors.js";

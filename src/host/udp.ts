@@ -1,6 +1,6 @@
 import { createSocket, type Socket } from "node:dgram";
 import { once } from "node:events";
-import type { Address } from "../protocol/platform.js";
+import type { Address } from "../protocol/base/platform.js";
 import { type Endpoint, formatEndpoint, fromAddress, toAddress } from "../base/address.js";
 import { messageOf, OperationError } from "../base/errors.js";
 

@@ -1,14 +1,14 @@
-import type { Bytes } from "./bytes.js";
-import { Drop } from "./drops.js";
-import { Frame } from "./frames.js";
-import { receiveAssertion, receiveVerdict } from "./membership/assertions.js";
-import { receiveBeacon } from "./membership/beacons.js";
-import { receivePulse } from "./membership/following.js";
-import { receiveRemovals } from "./membership/removal-gossip.js";
-import { receiveRosterPage, receiveRosterRequest } from "./membership/roster-transfer.js";
-import { EdgeTie } from "./pulse/edges.js";
-import { receiveAlive, receiveReply } from "./pulse/replies.js";
-import { receiveRouted } from "./pulse/router.js";
+import type { Bytes } from "./base/bytes.js";
+import { Drop } from "./base/drops.js";
+import { Frame } from "./base/frames.js";
+import { receiveAssertion, receiveVerdict } from "./following/assertions.js";
+import { receiveBeacon } from "./following/beacons.js";
+import { receivePulse } from "./following/pulses.js";
+import { receiveRemovals } from "./following/removal-gossip.js";
+import { receiveRosterPage, receiveRosterRequest } from "./following/roster-transfer.js";
+import { EdgeTie } from "./following/edges.js";
+import { receiveAlive, receiveReply } from "./following/replies.js";
+import { receiveRouted } from "./following/router.js";
 import type { Subscription } from "./subscription.js";
 import type { Synapse } from "./synapse/synapse.js";
 

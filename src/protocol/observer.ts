@@ -1,5 +1,5 @@
-import type { Drop } from "./drops.js";
-import type { Address } from "./platform.js";
+import type { Drop } from "./base/drops.js";
+import type { Address } from "./base/platform.js";
 import type { Subscription } from "./subscription.js";
 
 export interface Verdict {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseRequest } from "../base/request.js";
-import { BODY_BYTES_MAX, MEMBERS_MAX, NAME_BYTES_MAX } from "../protocol/limits.js";
+import { BODY_BYTES_MAX, MEMBERS_MAX, NAME_BYTES_MAX } from "../protocol/base/limits.js";
 import { type Action, FAULT_VERBS, type LiveSource } from "./feed.js";
 import { HttpError } from "../http/messages.js";
 

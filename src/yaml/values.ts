@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { formatDuration, parseDuration } from "../base/duration.js";
 import { quote } from "../base/words.js";
-import { INTERVAL_MS_MAX, INTERVAL_MS_MIN, NAME_BYTES_MAX } from "../protocol/limits.js";
+import { INTERVAL_MS_MAX, INTERVAL_MS_MIN, NAME_BYTES_MAX } from "../protocol/base/limits.js";
 
 /** Text that `read` turns into a value. It returns the value, or calls `refuse` with the cause and the way out. */
 export function textAs<T>(read: (text: string, refuse: (message: string) => never) => T): z.ZodType<T, string> {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { hostCapacity } from "../../src/protocol/limits.js";
+import { hostCapacity } from "../../src/protocol/base/limits.js";
 import { BenchFleet } from "../support/bench-fleet.js";
 import { fleetWithFloors, floorAt, floorOf, holders } from "./bench.js";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { acknowledge, defer } from "../../src/protocol/groups/deferrals.js";
 import { groupOf } from "../../src/protocol/groups/tuple.js";
-import { hostCapacity } from "../../src/protocol/limits.js";
+import { hostCapacity } from "../../src/protocol/base/limits.js";
 import { exactly, inbox, post, Switchboard } from "./switchboard.js";
 
 const ALARM = groupOf("alarm");

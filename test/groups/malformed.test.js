@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { HostBytes } from "../../src/host/bytes.js";
-import { idOf } from "../../src/protocol/context.js";
+import { idOf } from "../../src/protocol/base/context.js";
 import { combine, Head, isDirectory, KEY_MASK, lookUp, reportOf } from "../../src/protocol/groups/directory.js";
 import { acknowledge, defer } from "../../src/protocol/groups/deferrals.js";
 import { groupOf } from "../../src/protocol/groups/tuple.js";
-import { MemberSet } from "../../src/protocol/member-set.js";
+import { MemberSet } from "../../src/protocol/base/member-set.js";
 import { damaged } from "./damaged.js";
 import { exactly, inbox, names, post, Switchboard } from "./switchboard.js";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Kind } from "../../src/protocol/groups/frame.js";
 import { groupOf } from "../../src/protocol/groups/tuple.js";
-import { hostCapacity } from "../../src/protocol/limits.js";
+import { hostCapacity } from "../../src/protocol/base/limits.js";
 import { inbox, names, post, Switchboard } from "./switchboard.js";
 
 describe("the naming service", () => {

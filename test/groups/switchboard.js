@@ -1,10 +1,10 @@
 // Type-groups over a stand-in for the subscription, so that a test decides the fate of each routed payload.
 import { hostPrimitives } from "../../src/host/cryptography.js";
-import { Context, idOf } from "../../src/protocol/context.js";
-import { dropName } from "../../src/protocol/drops.js";
+import { Context, idOf } from "../../src/protocol/base/context.js";
+import { dropName } from "../../src/protocol/base/drops.js";
 import { Groups } from "../../src/protocol/groups/groups.js";
-import { boardCapacity } from "../../src/protocol/limits.js";
-import { MemberSet } from "../../src/protocol/member-set.js";
+import { boardCapacity } from "../../src/protocol/base/limits.js";
+import { MemberSet } from "../../src/protocol/base/member-set.js";
 import { seeded } from "../support/bench-fleet.js";
 
 const INTERVAL_MS = 1000;

@@ -7,7 +7,7 @@ import { neighboursOf } from "../../src/gateway/tether/neighbours.js";
 import { TetherServer } from "../../src/gateway/tether/server.js";
 import { toAddress } from "../../src/base/address.js";
 import { hostPrimitives } from "../../src/host/cryptography.js";
-import { idOf } from "../../src/protocol/context.js";
+import { idOf } from "../../src/protocol/base/context.js";
 import { until } from "../support/until.js";
 import { loopbackBoard, virtualBoard } from "./support/node-board.js";
 import { VirtualGateway } from "./support/virtual-tcp.js";

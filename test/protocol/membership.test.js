@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { hostPrimitives } from "../../src/host/cryptography.js";
-import { idOf } from "../../src/protocol/context.js";
+import { idOf } from "../../src/protocol/base/context.js";
 import { BenchFleet } from "../support/bench-fleet.js";
 
 const reasons = (fleet, device) => new Set(fleet.eventsOf("drop", { device }).map((e) => e.reason));

@@ -8,21 +8,21 @@ import { temporaryFolder } from "./support.js";
 const BUGS = [
   {
     name: "a receipt that does not wait for the last member",
-    file: "pulse/round.ts",
+    file: "following/round.ts",
     right: "this.heard.covers(this.roster.members)",
     wrong: "this.heard.count() >= this.roster.members.count() - 1",
     caughtAs: "1. Receipts are true",
   },
   {
     name: "a tie between two possessors that neither gives up",
-    file: "membership/following.ts",
+    file: "following/pulses.ts",
     right: "weight > own : reign < subscription.round.reign",
     wrong: "weight > own : false",
     caughtAs: /2\. One possessor|Recovery/,
   },
   {
     name: "a possessor that accepts a removal and keeps the member",
-    file: "membership/possessor.ts",
+    file: "leading/possessor.ts",
     right: "if (slot >= 0) members.remove(slot)",
     wrong: "if (slot >= 0) members.add(slot)",
     caughtAs: "3. Assertions take effect",

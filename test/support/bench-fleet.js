@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { HostBytes } from "../../src/host/bytes.js";
 import { hostPrimitives } from "../../src/host/cryptography.js";
 import { Device } from "../../src/protocol/device.js";
-import { dropName } from "../../src/protocol/drops.js";
-import { boardCapacity } from "../../src/protocol/limits.js";
+import { dropName } from "../../src/protocol/base/drops.js";
+import { boardCapacity } from "../../src/protocol/base/limits.js";
 
 export const keyOf = (label) => HostBytes.copyOf(createHash("sha256").update(label).digest());
 

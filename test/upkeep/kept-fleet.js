@@ -1,4 +1,4 @@
-import { hostCapacity } from "../../src/protocol/limits.js";
+import { hostCapacity } from "../../src/protocol/base/limits.js";
 import { UpkeepClient } from "../../src/protocol/upkeep/client.js";
 import { Upkeep } from "../../src/protocol/upkeep/upkeep.js";
 import { BenchFleet, keyOf } from "../support/bench-fleet.js";

@@ -3,7 +3,7 @@ import * as ds from "@devicescript/core";
 import { BoardPlatform } from "../../devs/board/platform.js";
 import { readRecords } from "../../devs/board/records.js";
 import { Device } from "../../src/protocol/device.js";
-import { boardCapacity } from "../../src/protocol/limits.js";
+import { boardCapacity } from "../../src/protocol/base/limits.js";
 import { UpkeepClient } from "../../src/protocol/upkeep/client.js";
 import { KeyChange } from "../../src/protocol/upkeep/key-change.js";
 import { Upkeep } from "../../src/protocol/upkeep/upkeep.js";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { hostPrimitives } from "../../src/host/cryptography.js";
 import { fingerprintOf } from "../../src/protocol/upkeep/keyring.js";
-import { hostCapacity } from "../../src/protocol/limits.js";
+import { hostCapacity } from "../../src/protocol/base/limits.js";
 import { ControlsWatch } from "../../src/protocol/upkeep/watch.js";
 import { keyOf } from "../support/bench-fleet.js";
 import { ask, keptFleet } from "./kept-fleet.js";

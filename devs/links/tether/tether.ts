@@ -1,9 +1,9 @@
 import * as ds from "@devicescript/core";
 import type { Socket } from "@devicescript/net";
-import type { Bytes } from "../../../src/protocol/bytes.js";
-import { sameBytes } from "../../../src/protocol/bytes.js";
-import { randomId } from "../../../src/protocol/context.js";
-import type { Address } from "../../../src/protocol/platform.js";
+import type { Bytes } from "../../../src/protocol/base/bytes.js";
+import { sameBytes } from "../../../src/protocol/base/bytes.js";
+import { randomId } from "../../../src/protocol/base/context.js";
+import type { Address } from "../../../src/protocol/base/platform.js";
 import { addressedRecord } from "../../../src/protocol/tether/channel.js";
 import { TetherClient } from "../../../src/protocol/tether/client.js";
 import {

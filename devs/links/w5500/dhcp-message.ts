@@ -1,6 +1,6 @@
 // DHCP's wire format (RFC 2131 and 2132). No I/O and no DeviceScript, so the same source is also tested on Node.
-import type { Bytes } from "../../../src/protocol/bytes.js";
-import { sameBytes } from "../../../src/protocol/bytes.js";
+import type { Bytes } from "../../../src/protocol/base/bytes.js";
+import { sameBytes } from "../../../src/protocol/base/bytes.js";
 import { readBig, writeBig } from "./ipv4.js";
 
 export const SERVER_PORT = 67;

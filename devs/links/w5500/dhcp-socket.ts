@@ -1,5 +1,5 @@
 import { randomBuffer } from "@devicescript/crypto";
-import { DATAGRAM_BYTES_MAX } from "../../../src/protocol/limits.js";
+import { DATAGRAM_BYTES_MAX } from "../../../src/protocol/base/limits.js";
 import type { Bus } from "./chip.js";
 import { command, Command, DHCP_SOCKET, openUdp, receive, transmit } from "./chip.js";
 import type { Request } from "./dhcp-message.js";

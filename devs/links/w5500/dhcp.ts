@@ -1,5 +1,5 @@
 // A DHCP client's states and timers (RFC 2131). The caller brings the time and moves the messages.
-import type { Bytes } from "../../../src/protocol/bytes.js";
+import type { Bytes } from "../../../src/protocol/base/bytes.js";
 import type { Reply, Request } from "./dhcp-message.js";
 import { MessageType, readReply } from "./dhcp-message.js";
 import { isUnicast } from "./ipv4.js";

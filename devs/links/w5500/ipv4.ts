@@ -1,4 +1,4 @@
-import type { Bytes } from "../../../src/protocol/bytes.js";
+import type { Bytes } from "../../../src/protocol/base/bytes.js";
 
 export const BROADCAST_IP = 4294967295;
 

@@ -1,9 +1,9 @@
 import * as ds from "@devicescript/core";
 import { digest } from "@devicescript/crypto";
-import { sameBytes } from "../../../src/protocol/bytes.js";
-import { DATAGRAM_BYTES_MAX } from "../../../src/protocol/limits.js";
-import { lengthOf } from "../../../src/protocol/membership/entries.js";
-import type { Address } from "../../../src/protocol/platform.js";
+import { sameBytes } from "../../../src/protocol/base/bytes.js";
+import { DATAGRAM_BYTES_MAX } from "../../../src/protocol/base/limits.js";
+import { lengthOf } from "../../../src/protocol/following/entries.js";
+import type { Address } from "../../../src/protocol/base/platform.js";
 import { sleep } from "../../clock.js";
 import type { Link, LinkHost } from "../../link.js";
 import type { W5500Settings } from "../settings.js";

@@ -1,6 +1,6 @@
 // What a simulated board and the vm engine say to each other over the board's socket. Each write is one frame, and
 // its first byte the kind.
-import type { Address } from "../../../src/protocol/platform.js";
+import type { Address } from "../../../src/protocol/base/platform.js";
 
 export const enum Frame {
   /** Both ways: the peer's address as a double, then the datagram. */

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { quote } from "../../base/words.js";
-import { boardCapacity } from "../../protocol/limits.js";
+import { boardCapacity } from "../../protocol/base/limits.js";
 import type { Board, FleetDevice, FleetOutput, FleetSubscription, I2cPins, Led } from "../model.js";
 import type { DeviceEntry } from "../schema/device.js";
 import type { FleetEntry } from "../schema/fleet.js";

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { formatDuration } from "../../base/duration.js";
 import { quote } from "../../base/words.js";
-import { boardCapacity, hostCapacity, MEMBERS_MAX, READINGS_MAX } from "../../protocol/limits.js";
+import { boardCapacity, hostCapacity, MEMBERS_MAX, READINGS_MAX } from "../../protocol/base/limits.js";
 import { listBoards } from "../hardware/boards.js";
 import type { Fleet, FleetDevice, FleetSubscription } from "../model.js";
 import type { FleetEntry } from "../schema/fleet.js";

@@ -1,5 +1,5 @@
 import { quote } from "../../base/words.js";
-import { MEMBER_READINGS_MAX } from "../../protocol/limits.js";
+import { MEMBER_READINGS_MAX } from "../../protocol/base/limits.js";
 import type { FleetSensor, I2cDriver, Quantity } from "../model.js";
 import type { SensorEntry } from "../schema/device.js";
 import type { YamlFile } from "../../yaml/file.js";

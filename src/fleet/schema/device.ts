@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { INTERVAL_MS_MAX, INTERVAL_MS_MIN } from "../../protocol/limits.js";
+import { INTERVAL_MS_MAX, INTERVAL_MS_MIN } from "../../protocol/base/limits.js";
 import { DEFAULT_PORT } from "../../protocol/tether/wire.js";
 import { interval, name, time } from "../../yaml/values.js";
 import { endpoint, ipAddress, ipEndpoint, subnetAddress } from "./addresses.js";

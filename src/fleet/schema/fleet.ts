@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { quote } from "../../base/words.js";
 import { TYPE_BYTES_MAX } from "../../protocol/groups/limits.js";
-import { INTERVAL_MS_MAX, INTERVAL_MS_MIN, MEMBERS_MAX } from "../../protocol/limits.js";
+import { INTERVAL_MS_MAX, INTERVAL_MS_MIN, MEMBERS_MAX } from "../../protocol/base/limits.js";
 import { DEFAULT_PORT } from "../../protocol/tether/wire.js";
 import { interval, name, textAs, time } from "../../yaml/values.js";
 import { brokerUrl, DEFAULT_HTTP_PORT, endpoint } from "./addresses.js";

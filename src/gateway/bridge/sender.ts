@@ -1,7 +1,7 @@
 import { HostBytes } from "../../host/bytes.js";
 import { InputError, OperationError } from "../../base/errors.js";
 import type { HostDevice } from "../../host/host-device.js";
-import { randomId } from "../../protocol/context.js";
+import { randomId } from "../../protocol/base/context.js";
 import { checkTimeout, compose } from "../../protocol/groups/compose.js";
 import { TIMEOUT_INTERVALS, WINDOW } from "../../protocol/groups/limits.js";
 import { ANY, ANY_INSTANCE, Channel, type Origin, type Reliability } from "../../protocol/groups/message.js";

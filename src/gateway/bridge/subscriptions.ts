@@ -1,9 +1,9 @@
 import { HostBytes } from "../../host/bytes.js";
 import type { HostDevice } from "../../host/host-device.js";
-import { idOf } from "../../protocol/context.js";
+import { idOf } from "../../protocol/base/context.js";
 import { ANY, Channel } from "../../protocol/groups/message.js";
 import { checkType } from "../../protocol/groups/tuple.js";
-import { MemberSet } from "../../protocol/member-set.js";
+import { MemberSet } from "../../protocol/base/member-set.js";
 import type { Subscription } from "../../protocol/subscription.js";
 import type { Delivery, Envelope } from "./envelope.js";
 

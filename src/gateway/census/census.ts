@@ -4,7 +4,7 @@ import type { HostDevice } from "../../host/host-device.js";
 import { idOfName } from "../../host/names.js";
 import type { Unstamped } from "../../trace/events.js";
 import { isAddressable } from "../../protocol/groups/tuple.js";
-import { SILENT_ROUNDS_MAX } from "../../protocol/limits.js";
+import { SILENT_ROUNDS_MAX } from "../../protocol/base/limits.js";
 import type { Subscription } from "../../protocol/subscription.js";
 import { UpkeepClient } from "../../protocol/upkeep/client.js";
 import type { Controls, Status } from "../../protocol/upkeep/reports.js";

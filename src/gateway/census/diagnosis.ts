@@ -3,7 +3,7 @@ import { roughly } from "../../base/duration.js";
 import { idOfName } from "../../host/names.js";
 import { slotsOf } from "../../host/slots.js";
 import { shellWord } from "../../base/words.js";
-import { MEMBERS_MAX, READINGS_MAX } from "../../protocol/limits.js";
+import { MEMBERS_MAX, READINGS_MAX } from "../../protocol/base/limits.js";
 import type { Subscription } from "../../protocol/subscription.js";
 import type { Census } from "./census.js";
 import type { Clue } from "./evidence.js";

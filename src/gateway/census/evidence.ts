@@ -1,6 +1,6 @@
 import { fromAddress } from "../../base/address.js";
 import type { HostDevice } from "../../host/host-device.js";
-import { dropName } from "../../protocol/drops.js";
+import { dropName } from "../../protocol/base/drops.js";
 import type { TetherRefusal } from "../tether/options.js";
 
 /** Strangers can cause any number of refusals, so only the latest are kept. */

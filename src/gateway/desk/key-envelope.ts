@@ -1,7 +1,7 @@
 // A new key goes from the desk to the gateway sealed under the old one, because HTTP may be plain text.
 import { asUint8Array, HostBytes } from "../../host/bytes.js";
 import { hostPrimitives } from "../../host/cryptography.js";
-import type { Bytes } from "../../protocol/bytes.js";
+import type { Bytes } from "../../protocol/base/bytes.js";
 
 const NONCE_BYTES = 13;
 

@@ -1,7 +1,7 @@
 // The shapes of what the desk and the broker may ask of a gateway.
 import { z } from "zod";
 import { INSTANCE_MAX, TIMEOUT_MS_MAX } from "../../protocol/groups/limits.js";
-import { MEMBERS_MAX, NAME_BYTES_MAX } from "../../protocol/limits.js";
+import { MEMBERS_MAX, NAME_BYTES_MAX } from "../../protocol/base/limits.js";
 
 const name = z
   .string()

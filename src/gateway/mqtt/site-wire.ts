@@ -1,7 +1,7 @@
 // What gateways of different fleets say to each other on the broker.
 import { z } from "zod";
 import { INSTANCE_MAX, SEQUENCE_MAX, TIMEOUT_MS_MAX, TYPE_BYTES_MAX } from "../../protocol/groups/limits.js";
-import { BODY_BYTES_MAX, MEMBERS_MAX, NAME_BYTES_MAX } from "../../protocol/limits.js";
+import { BODY_BYTES_MAX, MEMBERS_MAX, NAME_BYTES_MAX } from "../../protocol/base/limits.js";
 import { reliability } from "../desk/requests.js";
 
 export const SITE_WIRE_VERSION = 1;

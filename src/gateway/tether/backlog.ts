@@ -1,5 +1,5 @@
-import type { Bytes } from "../../protocol/bytes.js";
-import type { Address } from "../../protocol/platform.js";
+import type { Bytes } from "../../protocol/base/bytes.js";
+import type { Address } from "../../protocol/base/platform.js";
 
 /** Four datagrams from each of a board's 8 synapses. */
 const BACKLOG_MAX = 32;

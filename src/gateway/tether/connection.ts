@@ -1,6 +1,6 @@
 import { asUint8Array, HostBytes } from "../../host/bytes.js";
 import { hostPrimitives } from "../../host/cryptography.js";
-import type { Bytes } from "../../protocol/bytes.js";
+import type { Bytes } from "../../protocol/base/bytes.js";
 import { FrameReader } from "../../protocol/tether/frames.js";
 import type { Stream, StreamListener } from "./transport.js";
 

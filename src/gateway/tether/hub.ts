@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { toAddress } from "../../base/address.js";
 import { asUint8Array, HostBytes } from "../../host/bytes.js";
-import type { Bytes } from "../../protocol/bytes.js";
-import { DATAGRAM_BYTES_MAX } from "../../protocol/limits.js";
-import type { Address } from "../../protocol/platform.js";
+import type { Bytes } from "../../protocol/base/bytes.js";
+import { DATAGRAM_BYTES_MAX } from "../../protocol/base/limits.js";
+import type { Address } from "../../protocol/base/platform.js";
 import { beatOf } from "../../protocol/tether/admission.js";
 import { Connection } from "./connection.js";
 import { type Applicant, Lobby, type Visitor } from "./lobby.js";

@@ -1,5 +1,5 @@
 import { hostPrimitives } from "../../host/cryptography.js";
-import { type Bytes, hashOf } from "../../protocol/bytes.js";
+import { type Bytes, hashOf } from "../../protocol/base/bytes.js";
 import {
   HELLO_BYTES,
   HELLO_ID,

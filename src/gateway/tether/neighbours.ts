@@ -1,4 +1,4 @@
-import type { Address } from "../../protocol/platform.js";
+import type { Address } from "../../protocol/base/platform.js";
 
 /** Steps along the ring of tethered boards. Two each way keep it whole when one board dies. */
 const RING_STEPS = [1, -1, 2, -2];

@@ -1,4 +1,4 @@
-import type { Address } from "../../protocol/platform.js";
+import type { Address } from "../../protocol/base/platform.js";
 
 /** A connection that was turned away. */
 export interface TetherRefusal {

@@ -1,6 +1,6 @@
 import { hostPrimitives } from "../../host/cryptography.js";
-import type { Bytes } from "../../protocol/bytes.js";
-import type { Address } from "../../protocol/platform.js";
+import type { Bytes } from "../../protocol/base/bytes.js";
+import type { Address } from "../../protocol/base/platform.js";
 import { addressedRecord, newRecord } from "../../protocol/tether/channel.js";
 import { ADDRESS_BYTES, DEAD_BEATS, Kind, RECORD_HEADER_BYTES, writeAddress } from "../../protocol/tether/wire.js";
 import { Backlog } from "./backlog.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { type Endpoint, fromAddress, toAddress } from "../../base/address.js";
 import { listenFailure } from "../../host/udp.js";
-import type { Address } from "../../protocol/platform.js";
+import type { Address } from "../../protocol/base/platform.js";
 import { POLL_MS, TetherHub } from "./hub.js";
 import type { TetheredBoard, TetherOptions } from "./options.js";
 import type { Port, Stream } from "./transport.js";

@@ -1,6 +1,6 @@
 import { hostPrimitives } from "../../host/cryptography.js";
-import type { Bytes } from "../../protocol/bytes.js";
-import type { Address } from "../../protocol/platform.js";
+import type { Bytes } from "../../protocol/base/bytes.js";
+import type { Address } from "../../protocol/base/platform.js";
 import { makeWelcome } from "../../protocol/tether/admission.js";
 import { type Channel, End, newChannel, newRecord, openRecord, sealRecord } from "../../protocol/tether/channel.js";
 import {

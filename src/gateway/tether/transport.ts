@@ -1,4 +1,4 @@
-import type { Address } from "../../protocol/platform.js";
+import type { Address } from "../../protocol/base/platform.js";
 
 /** One TCP connection, as the hub sees it. Neither call leads back into the hub before it returns. */
 export interface Stream {

@@ -1,4 +1,4 @@
-import type { SubscriptionConfig } from "../../protocol/config.js";
+import type { SubscriptionConfig } from "../../protocol/base/config.js";
 import { parseEndpoint } from "../../base/address.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { HostDevice } from "../host-device.js";

@@ -1,4 +1,4 @@
-import type { Bytes } from "../bytes.js";
+import type { Bytes } from "../base/bytes.js";
 
 /** In the order in which they go into a cargo that cannot hold them all. */
 export const enum Kind {

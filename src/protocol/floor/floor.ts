@@ -1,8 +1,8 @@
-import type { Bytes } from "../bytes.js";
-import { findId, hashOf } from "../bytes.js";
-import type { FloorConfig } from "../config.js";
-import type { Context } from "../context.js";
-import { nameBytes } from "../context.js";
+import type { Bytes } from "../base/bytes.js";
+import { findId, hashOf } from "../base/bytes.js";
+import type { FloorConfig } from "../base/config.js";
+import type { Context } from "../base/context.js";
+import { nameBytes } from "../base/context.js";
 import type { Send } from "../groups/tally.js";
 import type { Subscription } from "../subscription.js";
 import type { Output } from "./output.js";

@@ -1,4 +1,4 @@
-import type { Bytes } from "../bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import type { Tuple } from "../groups/message.js";
 import { Channel } from "../groups/message.js";
 import type { Send } from "../groups/tally.js";

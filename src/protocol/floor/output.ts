@@ -1,4 +1,4 @@
-import { idOf } from "../context.js";
+import { idOf } from "../base/context.js";
 import type { Subscription } from "../subscription.js";
 import type { Floor } from "./floor.js";
 import { SWITCH_MS, WISH_WAITS } from "./rules.js";

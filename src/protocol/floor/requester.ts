@@ -1,5 +1,5 @@
 // The asking side of a hand-over.
-import type { Bytes } from "../bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import { Channel } from "../groups/message.js";
 import { sendsLeft } from "../groups/outbox.js";
 import { groupOf } from "../groups/tuple.js";

@@ -1,7 +1,7 @@
 // A reply's cargo: a tally for each of the pulse's ballots, then claims for the next pulse. It takes no floor's
 // configuration, so any member can relay votes.
-import type { Bytes } from "../bytes.js";
-import { MemberSet } from "../member-set.js";
+import type { Bytes } from "../base/bytes.js";
+import { MemberSet } from "../base/member-set.js";
 import type { Claim } from "./claim.js";
 import { At, joinClaim, Outcome, readClaims, writeClaims } from "./claim.js";
 

@@ -1,4 +1,4 @@
-import { randomId } from "../context.js";
+import { randomId } from "../base/context.js";
 import type { Floor, FloorChange } from "./floor.js";
 import { RESTART_MS } from "./rules.js";
 import { Candidacy, State, Wish } from "./state.js";

@@ -1,9 +1,9 @@
-import type { Bytes } from "../bytes.js";
-import { findId } from "../bytes.js";
-import type { FloorConfig } from "../config.js";
-import { idOf } from "../context.js";
-import { MEMBERS_MAX } from "../limits.js";
-import type { Platform } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import { findId } from "../base/bytes.js";
+import type { FloorConfig } from "../base/config.js";
+import { idOf } from "../base/context.js";
+import { MEMBERS_MAX } from "../base/limits.js";
+import type { Platform } from "../base/platform.js";
 import { LEASE_MS_MAX } from "./rules.js";
 
 /** The ids of a floor's voters. It throws at a floor that cannot be. */

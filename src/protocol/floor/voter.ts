@@ -1,4 +1,4 @@
-import { idOf } from "../context.js";
+import { idOf } from "../base/context.js";
 import type { Claim } from "./claim.js";
 import { At, Kind, kindOf } from "./claim.js";
 import type { Floor } from "./floor.js";

@@ -1,7 +1,7 @@
 // Whom each copy of a message goes to. The directory only narrows the first tries: a send that goes unanswered widens
 // to every member, and the receiver's present interest decides.
-import { idOf } from "../context.js";
-import { MemberSet } from "../member-set.js";
+import { idOf } from "../base/context.js";
+import { MemberSet } from "../base/member-set.js";
 import { At } from "./frame.js";
 import type { Groups } from "./groups.js";
 import { find, findWatchers } from "./keys.js";

@@ -1,9 +1,9 @@
 // Checks what an application asks to send, and makes the frame.
-import type { Bytes } from "../bytes.js";
-import { nameBytes } from "../context.js";
-import type { Context } from "../context.js";
-import { Drop } from "../drops.js";
-import { MEMBERS_MAX } from "../limits.js";
+import type { Bytes } from "../base/bytes.js";
+import { nameBytes } from "../base/context.js";
+import type { Context } from "../base/context.js";
+import { Drop } from "../base/drops.js";
+import { MEMBERS_MAX } from "../base/limits.js";
 import { At, Flag, NEEDS_ALL, NEEDS_NONE, writeMessage } from "./frame.js";
 import { bodyBytesMax, TIMEOUT_MS_MAX } from "./limits.js";
 import type { Reliability, SendOptions, Tuple } from "./message.js";

@@ -1,8 +1,8 @@
 // Acknowledgements that the application gives later, as a gateway does once a real member has the message.
-import type { Bytes } from "../bytes.js";
-import { Drop } from "../drops.js";
-import { PAYLOAD_BYTES_MAX } from "../limits.js";
-import type { Platform } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import { Drop } from "../base/drops.js";
+import { PAYLOAD_BYTES_MAX } from "../base/limits.js";
+import type { Platform } from "../base/platform.js";
 import { Cursor, putBytes, putText, written } from "./cursor.js";
 import { At, isSameMessage, Kind, NEEDS_NONE, writeReply } from "./frame.js";
 import type { Groups } from "./groups.js";

@@ -1,10 +1,10 @@
 // The naming service's table, in the form in which it travels: for each key, in falling order, the slots that hold it.
 // Keys that do not fit are cut off, and their holders become "wide": candidates for every key from the cut downwards.
 // So a full directory names too many members, and never too few.
-import type { Bytes } from "../bytes.js";
-import { CARGO_BYTES_MAX, MEMBER_SET_BYTES, MEMBERS_MAX } from "../limits.js";
-import { MemberSet, readMemberSet } from "../member-set.js";
-import type { Platform } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import { CARGO_BYTES_MAX, MEMBER_SET_BYTES, MEMBERS_MAX } from "../base/limits.js";
+import { MemberSet, readMemberSet } from "../base/member-set.js";
+import type { Platform } from "../base/platform.js";
 import { isEmpty, subtract, unite } from "./sets.js";
 
 /** Offsets. The first two matter only in a report: the directory of some members, by their own word. */

@@ -1,7 +1,7 @@
 // The payloads that type-groups route. docs/type-groups.md gives the same layout as tables.
-import type { Bytes } from "../bytes.js";
-import { NAME_BYTES_MAX } from "../limits.js";
-import type { Platform } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import { NAME_BYTES_MAX } from "../base/limits.js";
+import type { Platform } from "../base/platform.js";
 import { Cursor, isSpoilt, putBytes, putText, takeText, written } from "./cursor.js";
 import { bodyBytesMax, TYPE_BYTES_MAX } from "./limits.js";
 import type { Channel, Message, Reliability, Tuple } from "./message.js";

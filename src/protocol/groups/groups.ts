@@ -1,8 +1,8 @@
-import type { Bytes } from "../bytes.js";
-import { randomId } from "../context.js";
-import { Drop } from "../drops.js";
-import type { MemberSet } from "../member-set.js";
-import type { Rider } from "../rider.js";
+import type { Bytes } from "../base/bytes.js";
+import { randomId } from "../base/context.js";
+import { Drop } from "../base/drops.js";
+import type { MemberSet } from "../base/member-set.js";
+import type { Rider } from "../following/rider.js";
 import type { Subscription } from "../subscription.js";
 import type { Deferrals } from "./deferrals.js";
 import { At, Kind, REPLY_BYTES } from "./frame.js";

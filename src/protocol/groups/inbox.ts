@@ -1,8 +1,8 @@
 // The receiving side: who takes a message, and what its sender is told.
-import type { Bytes } from "../bytes.js";
-import { idOf } from "../context.js";
-import { Drop } from "../drops.js";
-import { RiderId } from "../rider.js";
+import type { Bytes } from "../base/bytes.js";
+import { idOf } from "../base/context.js";
+import { Drop } from "../base/drops.js";
+import { RiderId } from "../following/rider.js";
 import { At, channelIn, Flag, hasFlag, Kind, NEEDS_NONE, readMessage, writeReply } from "./frame.js";
 import type { Groups } from "./groups.js";
 import { FORWARDS_MAX } from "./limits.js";

@@ -1,6 +1,6 @@
 // How interests are filed in the directory. Even keys are members of a group; odd keys are bridges and watchers.
-import { extendHash, HASH_START } from "../bytes.js";
-import { MemberSet } from "../member-set.js";
+import { extendHash, HASH_START } from "../base/bytes.js";
+import { MemberSet } from "../base/member-set.js";
 import { KEY_MASK, lookUp } from "./directory.js";
 import type { Groups } from "./groups.js";
 import { ANY, Channel } from "./message.js";

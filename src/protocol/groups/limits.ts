@@ -1,5 +1,5 @@
-import { BODY_BYTES_MAX } from "../limits.js";
-import type { Capacity } from "../limits.js";
+import { BODY_BYTES_MAX } from "../base/limits.js";
+import type { Capacity } from "../base/limits.js";
 import { Channel } from "./message.js";
 
 /** UTF-8 bytes in a type. It has room for a floor's name between two segments. */

@@ -1,5 +1,5 @@
-import type { Bytes } from "../bytes.js";
-import type { MemberSet } from "../member-set.js";
+import type { Bytes } from "../base/bytes.js";
+import type { MemberSet } from "../base/member-set.js";
 
 /** The wildcard for a type or a device. */
 export const ANY = "*";

@@ -1,13 +1,13 @@
 // The naming service. The possessor's directory is the reference: each pulse names its version, and carries it after
 // a change or on request. A member that finds itself filed wrongly says so in its reply, until it is put right. That
 // one rule covers a new interest, a reboot, a merge and a succession, and a steady fleet adds nothing to its replies.
-import type { Bytes } from "../bytes.js";
-import { hashOf } from "../bytes.js";
-import { Drop } from "../drops.js";
-import { CARGO_BYTES_MAX } from "../limits.js";
-import { MemberSet, readMemberSet } from "../member-set.js";
-import type { Platform } from "../platform.js";
-import { RiderId } from "../rider.js";
+import type { Bytes } from "../base/bytes.js";
+import { hashOf } from "../base/bytes.js";
+import { Drop } from "../base/drops.js";
+import { CARGO_BYTES_MAX } from "../base/limits.js";
+import { MemberSet, readMemberSet } from "../base/member-set.js";
+import type { Platform } from "../base/platform.js";
+import { RiderId } from "../following/rider.js";
 import { combine, Head, isDirectory, reportOf } from "./directory.js";
 import { Kind } from "./frame.js";
 import type { Groups } from "./groups.js";

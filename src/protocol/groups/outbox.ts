@@ -1,9 +1,9 @@
 // The sending side: numbering, order and repetition.
-import type { Bytes } from "../bytes.js";
-import { idOf } from "../context.js";
-import { Drop } from "../drops.js";
-import type { MemberSet } from "../member-set.js";
-import { RiderId } from "../rider.js";
+import type { Bytes } from "../base/bytes.js";
+import { idOf } from "../base/context.js";
+import { Drop } from "../base/drops.js";
+import type { MemberSet } from "../base/member-set.js";
+import { RiderId } from "../following/rider.js";
 import { audienceOf, knownAudience } from "./audience.js";
 import { checkTimeout, compose } from "./compose.js";
 import {

@@ -1,4 +1,4 @@
-import type { MemberSet } from "../member-set.js";
+import type { MemberSet } from "../base/member-set.js";
 
 export function unite(to: MemberSet, more: MemberSet): void {
   to.assign(to.low | more.low, to.high | more.high);

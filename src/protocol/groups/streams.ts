@@ -1,8 +1,8 @@
 // Which messages a receiver has taken: for each stream, the highest sequence and a bit for each of the latest 16.
 // A stream is forgotten only to make room, and only after its senders have stopped waiting. From then on a message
 // of an unknown stream may be a stray copy, so its sender must vouch for it with a ticket newer than that time.
-import type { Bytes } from "../bytes.js";
-import type { Context } from "../context.js";
+import type { Bytes } from "../base/bytes.js";
+import type { Context } from "../base/context.js";
 import { At, sequenceIn, streamIn } from "./frame.js";
 import { SEQUENCE_MAX, streamsMax, WINDOW } from "./limits.js";
 

@@ -1,9 +1,9 @@
 // A send, and the count of who has its message.
-import type { Bytes } from "../bytes.js";
-import { idOf } from "../context.js";
-import { Drop } from "../drops.js";
-import { MEMBERS_MAX } from "../limits.js";
-import { MemberSet } from "../member-set.js";
+import type { Bytes } from "../base/bytes.js";
+import { idOf } from "../base/context.js";
+import { Drop } from "../base/drops.js";
+import { MEMBERS_MAX } from "../base/limits.js";
+import { MemberSet } from "../base/member-set.js";
 import { Cursor, isSpoilt, takeText } from "./cursor.js";
 import { At, isSameMessage, Kind, REPLY_BYTES } from "./frame.js";
 import type { Groups } from "./groups.js";

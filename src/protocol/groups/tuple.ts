@@ -1,5 +1,5 @@
-import { NAME_BYTES_MAX } from "../limits.js";
-import type { Platform } from "../platform.js";
+import { NAME_BYTES_MAX } from "../base/limits.js";
+import type { Platform } from "../base/platform.js";
 import { INSTANCE_MAX, TYPE_BYTES_MAX } from "./limits.js";
 import type { Handler, Tuple } from "./message.js";
 import { ANY, ANY_INSTANCE, Channel } from "./message.js";

@@ -1,7 +1,7 @@
 // Hello, cookie, confirm. Neither side keeps anything until its own fresh words come back sealed.
-import type { Bytes } from "../bytes.js";
-import { Drop } from "../drops.js";
-import type { Address } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import { Drop } from "../base/drops.js";
+import type { Address } from "../base/platform.js";
 import type { FleetKey } from "./keyring.js";
 import { openHandshake, sealHandshake } from "./keyring.js";
 import { QUICK_TRIES } from "./neighbours.js";

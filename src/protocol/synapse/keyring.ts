@@ -1,5 +1,5 @@
-import type { Bytes } from "../bytes.js";
-import type { Platform } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import type { Platform } from "../base/platform.js";
 import { HANDSHAKE, NONCE_BYTES } from "./synapse.js";
 
 const KEY_BYTES = 32;

@@ -1,7 +1,7 @@
-import type { Bytes } from "../bytes.js";
-import type { Context } from "../context.js";
-import { Drop } from "../drops.js";
-import type { Address } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import type { Context } from "../base/context.js";
+import { Drop } from "../base/drops.js";
+import type { Address } from "../base/platform.js";
 
 const ADDRESS_AT = 0;
 const ID_AT = 8;

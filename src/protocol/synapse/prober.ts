@@ -1,4 +1,4 @@
-import { randomId } from "../context.js";
+import { randomId } from "../base/context.js";
 import { sendHello } from "./handshake.js";
 import { QUICK_TRIES } from "./neighbours.js";
 import type { Synapses } from "./synapses.js";

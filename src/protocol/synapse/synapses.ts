@@ -1,9 +1,9 @@
-import type { Bytes } from "../bytes.js";
-import type { Context } from "../context.js";
-import { Drop } from "../drops.js";
-import { clockStamp, Frame } from "../frames.js";
-import { DATAGRAM_BYTES_MAX } from "../limits.js";
-import type { Address } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import type { Context } from "../base/context.js";
+import { Drop } from "../base/drops.js";
+import { clockStamp, Frame } from "../base/frames.js";
+import { DATAGRAM_BYTES_MAX } from "../base/limits.js";
+import type { Address } from "../base/platform.js";
 import { Cookies } from "./cookies.js";
 import { receiveHandshake, sendHello } from "./handshake.js";
 import { FleetKey } from "./keyring.js";

@@ -1,6 +1,6 @@
-import type { Bytes } from "../bytes.js";
-import { hashOf } from "../bytes.js";
-import { NAME_BYTES_MAX } from "../limits.js";
+import type { Bytes } from "../base/bytes.js";
+import { hashOf } from "../base/bytes.js";
+import { NAME_BYTES_MAX } from "../base/limits.js";
 import { End, nonceOf } from "./channel.js";
 import { frameOf, joinBytes } from "./frames.js";
 import type { Primitives, Refusal } from "./wire.js";

@@ -1,4 +1,4 @@
-import type { Bytes } from "../bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import { frameOf } from "./frames.js";
 import type { Kind, Primitives } from "./wire.js";
 import { ADDRESS_BYTES, RECORD_HEADER_BYTES, TAG_BYTES, writeAddress } from "./wire.js";

@@ -1,4 +1,4 @@
-import type { Bytes } from "../bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import type { Claim } from "./admission.js";
 import { CHALLENGE_BYTES, makeHello, makeProof, openWelcome, sessionKey } from "./admission.js";
 import type { Channel } from "./channel.js";

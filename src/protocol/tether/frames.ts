@@ -1,4 +1,4 @@
-import type { Bytes } from "../bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import type { Primitives } from "./wire.js";
 import { LENGTH_BYTES } from "./wire.js";
 

@@ -1,6 +1,6 @@
-import type { Bytes } from "../bytes.js";
-import { DATAGRAM_BYTES_MAX } from "../limits.js";
-import type { Platform } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import { DATAGRAM_BYTES_MAX } from "../base/limits.js";
+import type { Platform } from "../base/platform.js";
 
 /** The part of a `Platform` that a tether needs. */
 export type Primitives = Pick<Platform, "alloc" | "encode" | "random" | "derive" | "seal" | "open">;

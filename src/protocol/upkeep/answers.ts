@@ -1,6 +1,6 @@
 // How a device answers. It keeps nothing for a request: the asker repeats it until an answer gets through.
-import type { Bytes } from "../bytes.js";
-import { DROP_KINDS } from "../drops.js";
+import type { Bytes } from "../base/bytes.js";
+import { DROP_KINDS } from "../base/drops.js";
 import {
   Cursor,
   isSpoilt,
@@ -17,7 +17,7 @@ import type { Groups } from "../groups/groups.js";
 import { TYPE_BYTES_MAX, UPKEEP_BYTES_MAX } from "../groups/limits.js";
 import { Channel } from "../groups/message.js";
 import { channelOf, instanceOf, isBridge } from "../groups/tuple.js";
-import { MEMBER_READINGS_MAX, NAME_BYTES_MAX } from "../limits.js";
+import { MEMBER_READINGS_MAX, NAME_BYTES_MAX } from "../base/limits.js";
 import { changeKeys, putKeys } from "./keyring.js";
 import { putValue, revisionOf, store } from "./settings.js";
 import type { Upkeep } from "./upkeep.js";

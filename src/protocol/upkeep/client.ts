@@ -1,6 +1,6 @@
-import type { Bytes } from "../bytes.js";
-import { nameBytes, randomId } from "../context.js";
-import { Drop } from "../drops.js";
+import type { Bytes } from "../base/bytes.js";
+import { nameBytes, randomId } from "../base/context.js";
+import { Drop } from "../base/drops.js";
 import {
   Cursor,
   isSpoilt,
@@ -16,7 +16,7 @@ import type { Message } from "../groups/message.js";
 import { ANY, Channel } from "../groups/message.js";
 import { sendsLeft } from "../groups/outbox.js";
 import type { Send } from "../groups/tally.js";
-import { NAME_BYTES_MAX } from "../limits.js";
+import { NAME_BYTES_MAX } from "../base/limits.js";
 import type { Subscription } from "../subscription.js";
 import type { Controls, InterestReport, KeyReport, Status } from "./reports.js";
 import { takeControls, takeInterests, takeKeys, takeStatus, takeValue } from "./reports.js";

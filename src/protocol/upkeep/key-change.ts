@@ -1,6 +1,6 @@
-import type { Bytes } from "../bytes.js";
-import type { Context } from "../context.js";
-import { idOf, nameBytes } from "../context.js";
+import type { Bytes } from "../base/bytes.js";
+import type { Context } from "../base/context.js";
+import { idOf, nameBytes } from "../base/context.js";
 import { isAddressable } from "../groups/tuple.js";
 import type { UpkeepClient } from "./client.js";
 import { fingerprintOf } from "./keyring.js";

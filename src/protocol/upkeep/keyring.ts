@@ -1,11 +1,11 @@
 // A device's keys, as the record that it stores. Each step is saved before it takes effect or is answered.
-import type { Bytes } from "../bytes.js";
-import { sameBytes } from "../bytes.js";
-import { randomId } from "../context.js";
+import type { Bytes } from "../base/bytes.js";
+import { sameBytes } from "../base/bytes.js";
+import { randomId } from "../base/context.js";
 import type { Device } from "../device.js";
 import type { Cursor } from "../groups/cursor.js";
 import { isSpoilt, putByte, putBytes, putNumber, takeBytes, takeNumber } from "../groups/cursor.js";
-import type { Platform } from "../platform.js";
+import type { Platform } from "../base/platform.js";
 import { FINGERPRINT_BYTES, KEY_BYTES, KEYS_RECORD, Operation, Result } from "./wire.js";
 
 export const KEYRING_VERSION = 1;

@@ -4,7 +4,7 @@ import { Channel } from "../groups/message.js";
 import { isEmpty } from "../groups/sets.js";
 import type { Send } from "../groups/tally.js";
 import { groupOf } from "../groups/tuple.js";
-import { MemberSet } from "../member-set.js";
+import { MemberSet } from "../base/member-set.js";
 import { NOTICE } from "./wire.js";
 
 /** Tells one subscription's watchers that this device's outputs or settings changed, until all of them know. */

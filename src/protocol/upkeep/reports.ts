@@ -1,6 +1,6 @@
 // What a device's answers say, and how the asker reads them. A reader may run past the end: check the cursor after it.
-import { DROP_KINDS, dropName } from "../drops.js";
-import type { Roster } from "../membership/roster.js";
+import { DROP_KINDS, dropName } from "../base/drops.js";
+import type { Roster } from "../following/roster.js";
 import type { Cursor } from "../groups/cursor.js";
 import { takeByte, takeBytes, takeList, takeNumber, takeText } from "../groups/cursor.js";
 import type { SettingValue } from "./settings.js";

@@ -1,9 +1,9 @@
 // A device's settings: what was provisioned, and what has been set over the network since. The table is the record.
-import type { Bytes } from "../bytes.js";
-import { idOf, nameBytes } from "../context.js";
+import type { Bytes } from "../base/bytes.js";
+import { idOf, nameBytes } from "../base/context.js";
 import type { Cursor } from "../groups/cursor.js";
 import { putBytes } from "../groups/cursor.js";
-import type { Platform } from "../platform.js";
+import type { Platform } from "../base/platform.js";
 import { Result, SETTINGS_MAX, SETTINGS_RECORD } from "./wire.js";
 
 export type SettingValue = number | boolean;

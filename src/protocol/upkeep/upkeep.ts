@@ -1,12 +1,12 @@
-import type { Bytes } from "../bytes.js";
+import type { Bytes } from "../base/bytes.js";
 import type { Device } from "../device.js";
-import { Drop } from "../drops.js";
+import { Drop } from "../base/drops.js";
 import { clip } from "../groups/cursor.js";
 import type { Groups } from "../groups/groups.js";
 import type { Message } from "../groups/message.js";
 import { Channel } from "../groups/message.js";
 import { isAddressable } from "../groups/tuple.js";
-import type { Platform } from "../platform.js";
+import type { Platform } from "../base/platform.js";
 import { answerTo } from "./answers.js";
 import { loadKeyring } from "./keyring.js";
 import { Notifier, pollNotifier } from "./notices.js";

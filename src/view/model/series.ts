@@ -1,4 +1,4 @@
-import { READINGS_MAX } from "../../protocol/limits.js";
+import { READINGS_MAX } from "../../protocol/base/limits.js";
 import type { Column } from "./columns.js";
 import { compareNames } from "./words.js";
 

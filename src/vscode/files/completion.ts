@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { stringify } from "yaml";
 import { listBoards } from "../../fleet/hardware/boards.js";
-import { MEMBERS_MAX } from "../../protocol/limits.js";
+import { MEMBERS_MAX } from "../../protocol/base/limits.js";
 import { type Cursor, cursorAt, isMarker } from "./cursor.js";
 import { choicesOf, type JsonSchema, schemasAt, valueAt } from "./json-schema.js";
 import { type FileKind, jsonSchemaOf } from "./kinds.js";

@@ -3,7 +3,7 @@ import { BROADCAST_IP, BROADCAST_MAC } from "../../../sim/w5500/lan.js";
 import { HostBytes } from "../../../src/host/bytes.js";
 import { hostPrimitives } from "../../../src/host/cryptography.js";
 import { Device } from "../../../src/protocol/device.js";
-import { boardCapacity, hostCapacity } from "../../../src/protocol/limits.js";
+import { boardCapacity, hostCapacity } from "../../../src/protocol/base/limits.js";
 import { virtualBoard } from "./node-board.js";
 import { VirtualGateway } from "./virtual-tcp.js";
 import { PORT } from "./wired.js";

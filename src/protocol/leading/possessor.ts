@@ -1,14 +1,14 @@
-import type { Bytes } from "../bytes.js";
-import { randomId } from "../context.js";
-import { Frame, newFrame } from "../frames.js";
-import { MEMBERS_MAX, PAGE_BYTES_MAX, SILENT_ROUNDS_MAX } from "../limits.js";
-import { MemberSet } from "../member-set.js";
-import { Motor } from "../pulse/motor.js";
-import { ChangeAt, PulseAt, PulseFlag, sectionBytes, writeSection } from "../pulse/pulse-frame.js";
+import type { Bytes } from "../base/bytes.js";
+import { randomId } from "../base/context.js";
+import { Frame, newFrame } from "../base/frames.js";
+import { MEMBERS_MAX, PAGE_BYTES_MAX, SILENT_ROUNDS_MAX } from "../base/limits.js";
+import { MemberSet } from "../base/member-set.js";
+import { Motor } from "./motor.js";
+import { ChangeAt, PulseAt, PulseFlag, sectionBytes, writeSection } from "../following/pulse-frame.js";
 import type { Subscription } from "../subscription.js";
 import { Changes, seatEntries } from "./changes.js";
-import { EntryAt, lengthOf, writeParts } from "./entries.js";
-import { adoptRoster, beginRound } from "./following.js";
+import { EntryAt, lengthOf, writeParts } from "../following/entries.js";
+import { adoptRoster, beginRound } from "../following/pulses.js";
 import type { Handover } from "./handover.js";
 import { pollHandover } from "./handover.js";
 

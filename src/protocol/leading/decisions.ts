@@ -1,10 +1,10 @@
 // The possessor's verdicts. What it accepts is noted here and shows in its next pulse.
-import type { Bytes } from "../bytes.js";
-import { hashOf, sameBytes } from "../bytes.js";
-import { Drop } from "../drops.js";
+import type { Bytes } from "../base/bytes.js";
+import { hashOf, sameBytes } from "../base/bytes.js";
+import { Drop } from "../base/drops.js";
 import type { Subscription } from "../subscription.js";
-import { Assertion, Outcome } from "./assertions.js";
-import { EntryAt, entryEnd, entryName, newEntry } from "./entries.js";
+import { Assertion, Outcome } from "../following/assertions.js";
+import { EntryAt, entryEnd, entryName, newEntry } from "../following/entries.js";
 import { Handover } from "./handover.js";
 import type { Possessor } from "./possessor.js";
 

@@ -1,10 +1,10 @@
-import type { Bytes } from "../bytes.js";
-import { findId } from "../bytes.js";
-import type { Context } from "../context.js";
-import { idOf } from "../context.js";
-import { MEMBERS_MAX, READINGS_MAX } from "../limits.js";
-import { MemberSet } from "../member-set.js";
-import type { Roster } from "../membership/roster.js";
+import type { Bytes } from "../base/bytes.js";
+import { findId } from "../base/bytes.js";
+import type { Context } from "../base/context.js";
+import { idOf } from "../base/context.js";
+import { MEMBERS_MAX, READINGS_MAX } from "../base/limits.js";
+import { MemberSet } from "../base/member-set.js";
+import type { Roster } from "./roster.js";
 import { PulseAt, sectionEnd } from "./pulse-frame.js";
 import { AGE_UNIT_MS } from "./readings.js";
 

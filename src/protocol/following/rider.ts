@@ -1,5 +1,5 @@
-import type { Bytes } from "./bytes.js";
-import type { MemberSet } from "./member-set.js";
+import type { Bytes } from "../base/bytes.js";
+import type { MemberSet } from "../base/member-set.js";
 
 /** A rider's place in pulses, replies and routed frames. */
 export const enum RiderId {

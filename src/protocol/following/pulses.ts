@@ -1,11 +1,11 @@
 // Which pulses a device takes, and what taking one does.
-import type { Bytes } from "../bytes.js";
-import { findId, sameBytes } from "../bytes.js";
-import { MEMBERS_MAX } from "../limits.js";
-import type { MemberSet } from "../member-set.js";
-import { readMemberSet } from "../member-set.js";
-import { ChangeAt, changeOffset, PulseAt, PulseFlag, readSection, sectionEnd } from "../pulse/pulse-frame.js";
-import { receiveDuplicate } from "../pulse/relay.js";
+import type { Bytes } from "../base/bytes.js";
+import { findId, sameBytes } from "../base/bytes.js";
+import { MEMBERS_MAX } from "../base/limits.js";
+import type { MemberSet } from "../base/member-set.js";
+import { readMemberSet } from "../base/member-set.js";
+import { ChangeAt, changeOffset, PulseAt, PulseFlag, readSection, sectionEnd } from "./pulse-frame.js";
+import { receiveDuplicate } from "../leading/relay.js";
 import type { Subscription } from "../subscription.js";
 import { Standing } from "../subscription.js";
 import type { Synapse } from "../synapse/synapse.js";

@@ -1,9 +1,9 @@
-import type { Bytes } from "../bytes.js";
-import { findId } from "../bytes.js";
-import type { SensorConfig } from "../config.js";
-import type { Context } from "../context.js";
-import { idOf, nameBytes } from "../context.js";
-import { MEMBER_READINGS_MAX } from "../limits.js";
+import type { Bytes } from "../base/bytes.js";
+import { findId } from "../base/bytes.js";
+import type { SensorConfig } from "../base/config.js";
+import type { Context } from "../base/context.js";
+import { idOf, nameBytes } from "../base/context.js";
+import { MEMBER_READINGS_MAX } from "../base/limits.js";
 
 const VALUE_AT = 0;
 const STALE_AT = 4;

@@ -1,7 +1,7 @@
 // The pulse's layout. A fixed head, then the state, each rider's cargo, and perhaps a change of roster.
-import type { Bytes } from "../bytes.js";
-import { INTERVAL_MS_MAX, INTERVAL_MS_MIN, MEMBERS_MAX, STATE_BYTES_MAX } from "../limits.js";
-import { RIDERS } from "../rider.js";
+import type { Bytes } from "../base/bytes.js";
+import { INTERVAL_MS_MAX, INTERVAL_MS_MIN, MEMBERS_MAX, STATE_BYTES_MAX } from "../base/limits.js";
+import { RIDERS } from "./rider.js";
 
 export const enum PulseAt {
   Flags = 5,

@@ -1,7 +1,7 @@
-import type { Bytes } from "../bytes.js";
-import { findId } from "../bytes.js";
-import type { Platform } from "../platform.js";
-import { REMOVALS_MAX } from "../limits.js";
+import type { Bytes } from "../base/bytes.js";
+import { findId } from "../base/bytes.js";
+import type { Platform } from "../base/platform.js";
+import { REMOVALS_MAX } from "../base/limits.js";
 
 /** A device's id, then the version of the last word on it: odd if that removed it, even if that added it. */
 export const REMOVAL_BYTES = 8;

@@ -1,6 +1,6 @@
 // A changed table of removals goes to every neighbour at once. Digests in pulses and beacons repair what is lost.
-import type { Bytes } from "../bytes.js";
-import { Frame, newFrame } from "../frames.js";
+import type { Bytes } from "../base/bytes.js";
+import { Frame, newFrame } from "../base/frames.js";
 import type { Subscription } from "../subscription.js";
 import type { Synapse } from "../synapse/synapse.js";
 import { sendFrame } from "../synapse/synapse.js";

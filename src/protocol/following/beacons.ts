@@ -1,18 +1,18 @@
 // A beacon tells a neighbour where this device stands. Beacons pass only where something is unsettled: over a new
 // synapse, between two reigns, or when a pulse is overdue.
-import type { Bytes } from "../bytes.js";
-import { Frame, newFrame } from "../frames.js";
-import { INTERVAL_MS_MAX, MEMBERS_MAX } from "../limits.js";
-import { MemberSet } from "../member-set.js";
-import { EdgeTie } from "../pulse/edges.js";
-import { PulseAt, PulseFlag } from "../pulse/pulse-frame.js";
-import { sendPulse } from "../pulse/relay.js";
+import type { Bytes } from "../base/bytes.js";
+import { Frame, newFrame } from "../base/frames.js";
+import { INTERVAL_MS_MAX, MEMBERS_MAX } from "../base/limits.js";
+import { MemberSet } from "../base/member-set.js";
+import { EdgeTie } from "./edges.js";
+import { PulseAt, PulseFlag } from "./pulse-frame.js";
+import { sendPulse } from "../leading/relay.js";
 import type { Subscription } from "../subscription.js";
 import { Standing } from "../subscription.js";
 import type { Synapse } from "../synapse/synapse.js";
 import { askFrame, sendFrame } from "../synapse/synapse.js";
 import { assert, Assertion } from "./assertions.js";
-import { outweighs } from "./following.js";
+import { outweighs } from "./pulses.js";
 import { compareRemovals } from "./removal-gossip.js";
 import { takePage } from "./roster-transfer.js";
 

@@ -1,5 +1,5 @@
 import type { Bytes } from "./bytes.js";
-import type { Subscription } from "./subscription.js";
+import type { Subscription } from "../subscription.js";
 
 /** The first byte of what a sealed datagram holds. From `Absent` on, a subscription's id follows it. */
 export const enum Frame {

@@ -1,15 +1,15 @@
 // One round at one member. The pulse goes down the tree, replies merge on the way up, and the result comes down:
 // three datagrams an edge. Only once the round is late does anything ask, repeat or use a spare synapse.
-import type { Bytes } from "../bytes.js";
-import { clockStamp } from "../frames.js";
-import { MEMBERS_MAX } from "../limits.js";
-import { MemberSet } from "../member-set.js";
+import type { Bytes } from "../base/bytes.js";
+import { clockStamp } from "../base/frames.js";
+import { MEMBERS_MAX } from "../base/limits.js";
+import { MemberSet } from "../base/member-set.js";
 import type { Subscription } from "../subscription.js";
 import type { Synapse } from "../synapse/synapse.js";
 import { askFrame, Need, retryGapMs } from "../synapse/synapse.js";
-import { EDGE_BYTES, EdgeAt, EdgeFlag, Edges, EdgeTie } from "./edges.js";
-import { PulseAt, PulseFlag } from "./pulse-frame.js";
-import { sendReply } from "./replies.js";
+import { EDGE_BYTES, EdgeAt, EdgeFlag, Edges, EdgeTie } from "../following/edges.js";
+import { PulseAt, PulseFlag } from "../following/pulse-frame.js";
+import { sendReply } from "../following/replies.js";
 
 /** Unanswered retries after which a member replies without that child. It keeps trying all the same. */
 const PATIENT_TRIES = 3;

@@ -1,12 +1,12 @@
-import type { Bytes } from "../bytes.js";
-import { findId } from "../bytes.js";
-import { Drop } from "../drops.js";
-import { MEMBERS_MAX, READINGS_MAX } from "../limits.js";
-import { MemberSet, nextSlot } from "../member-set.js";
-import { EntryAt } from "./entries.js";
-import type { Removals } from "./removals.js";
-import type { Roster } from "./roster.js";
-import { entryOf, readingCount } from "./roster.js";
+import type { Bytes } from "../base/bytes.js";
+import { findId } from "../base/bytes.js";
+import { Drop } from "../base/drops.js";
+import { MEMBERS_MAX, READINGS_MAX } from "../base/limits.js";
+import { MemberSet, nextSlot } from "../base/member-set.js";
+import { EntryAt } from "../following/entries.js";
+import type { Removals } from "../following/removals.js";
+import type { Roster } from "../following/roster.js";
+import { entryOf, readingCount } from "../following/roster.js";
 
 /**
  * What the possessor has accepted since its last pulse. A round fixes its roster, so it all waits for the next.

@@ -1,9 +1,9 @@
-import type { Bytes } from "../bytes.js";
-import { findId } from "../bytes.js";
-import type { Context } from "../context.js";
-import { MEMBERS_MAX, NAME_BYTES_MAX, READINGS_MAX } from "../limits.js";
-import { MemberSet } from "../member-set.js";
-import { recordBytes } from "../pulse/readings.js";
+import type { Bytes } from "../base/bytes.js";
+import { findId } from "../base/bytes.js";
+import type { Context } from "../base/context.js";
+import { MEMBERS_MAX, NAME_BYTES_MAX, READINGS_MAX } from "../base/limits.js";
+import { MemberSet } from "../base/member-set.js";
+import { recordBytes } from "./readings.js";
 import { EntryAt, entryEnd } from "./entries.js";
 
 /** A length, then the name. */

@@ -1,9 +1,9 @@
 // A device that cannot build a pulse's roster from its own fetches it in pages from the neighbour that relayed it.
-import type { Bytes } from "../bytes.js";
-import { Frame, newFrame } from "../frames.js";
-import { MEMBERS_MAX, PAGE_BYTES_MAX } from "../limits.js";
-import { MemberSet, readMemberSet } from "../member-set.js";
-import { sendPulse } from "../pulse/relay.js";
+import type { Bytes } from "../base/bytes.js";
+import { Frame, newFrame } from "../base/frames.js";
+import { MEMBERS_MAX, PAGE_BYTES_MAX } from "../base/limits.js";
+import { MemberSet, readMemberSet } from "../base/member-set.js";
+import { sendPulse } from "../leading/relay.js";
 import type { Subscription } from "../subscription.js";
 import type { Synapse } from "../synapse/synapse.js";
 import { askFrame, retryGapMs, sendFrame } from "../synapse/synapse.js";

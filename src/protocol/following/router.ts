@@ -1,12 +1,12 @@
 // Carries payloads across hops, back along the ways that replies came. It neither retries nor acknowledges.
-import type { Bytes } from "../bytes.js";
-import { Drop } from "../drops.js";
-import { Frame, newFrame } from "../frames.js";
-import { MEMBERS_MAX, PAYLOAD_BYTES_MAX } from "../limits.js";
-import type { MemberSet } from "../member-set.js";
-import { readMemberSet } from "../member-set.js";
-import { receiveHandover } from "../membership/handover.js";
-import { RiderId, RIDERS } from "../rider.js";
+import type { Bytes } from "../base/bytes.js";
+import { Drop } from "../base/drops.js";
+import { Frame, newFrame } from "../base/frames.js";
+import { MEMBERS_MAX, PAYLOAD_BYTES_MAX } from "../base/limits.js";
+import type { MemberSet } from "../base/member-set.js";
+import { readMemberSet } from "../base/member-set.js";
+import { receiveHandover } from "../leading/handover.js";
+import { RiderId, RIDERS } from "./rider.js";
 import type { Subscription } from "../subscription.js";
 import type { Synapse } from "../synapse/synapse.js";
 import { sendFrame } from "../synapse/synapse.js";

@@ -4,7 +4,7 @@ import type { Drop } from "./drops.js";
 import { DROP_KINDS } from "./drops.js";
 import type { Capacity } from "./limits.js";
 import { NAME_BYTES_MAX } from "./limits.js";
-import type { Observer } from "./observer.js";
+import type { Observer } from "../observer.js";
 import type { Address, Platform } from "./platform.js";
 
 /** The number by which a name is known on the wire. */

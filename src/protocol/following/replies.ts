@@ -1,16 +1,16 @@
 // A reply says whom its sender has heard, and carries the records that its receiver is not known to have.
-import type { Bytes } from "../bytes.js";
-import { BODY_AT, clockStamp, Frame, newFrame } from "../frames.js";
-import { FRAME_BYTES_MAX, MEMBERS_MAX } from "../limits.js";
-import { MemberSet, nextSlot, readMemberSet } from "../member-set.js";
-import type { Roster } from "../membership/roster.js";
-import { RIDERS } from "../rider.js";
+import type { Bytes } from "../base/bytes.js";
+import { BODY_AT, clockStamp, Frame, newFrame } from "../base/frames.js";
+import { FRAME_BYTES_MAX, MEMBERS_MAX } from "../base/limits.js";
+import { MemberSet, nextSlot, readMemberSet } from "../base/member-set.js";
+import type { Roster } from "./roster.js";
+import { RIDERS } from "./rider.js";
 import type { Subscription } from "../subscription.js";
 import type { Synapse } from "../synapse/synapse.js";
 import { askFrame, sampleRoundTrip, sendFrame } from "../synapse/synapse.js";
 import { EDGE_BYTES, EdgeAt, EdgeFlag, EdgeTie } from "./edges.js";
 import { sectionBytes, sectionEnd, skipSections, writeSection } from "./pulse-frame.js";
-import { isOpenTo, Stage } from "./relay.js";
+import { isOpenTo, Stage } from "../leading/relay.js";
 
 const enum ReplyAt {
   Flags = 5,

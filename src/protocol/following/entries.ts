@@ -1,8 +1,8 @@
 // An entry describes one member: a head, its name, and the ids of its sensors.
-import type { Bytes } from "../bytes.js";
-import { hashOf } from "../bytes.js";
-import { MEMBER_READINGS_MAX, MEMBERS_MAX, NAME_BYTES_MAX } from "../limits.js";
-import type { Platform } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import { hashOf } from "../base/bytes.js";
+import { MEMBER_READINGS_MAX, MEMBERS_MAX, NAME_BYTES_MAX } from "../base/limits.js";
+import type { Platform } from "../base/platform.js";
 
 export const enum EntryAt {
   Slot = 0,

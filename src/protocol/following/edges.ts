@@ -1,5 +1,5 @@
-import type { Bytes } from "../bytes.js";
-import type { Platform } from "../platform.js";
+import type { Bytes } from "../base/bytes.js";
+import type { Platform } from "../base/platform.js";
 
 /** An edge is a synapse as one subscription sees it. Each has a row, at its synapse's index. */
 export const enum EdgeAt {

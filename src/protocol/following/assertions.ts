@@ -1,14 +1,14 @@
 // An assertion climbs the tree hop by hop. Each member on the way remembers it and repeats it until the verdict
 // comes back down, so loss costs one hop's retry and the possessor decides it once.
-import type { Bytes } from "../bytes.js";
-import { randomId } from "../context.js";
-import { Drop, dropName } from "../drops.js";
-import { Frame, newFrame } from "../frames.js";
-import { MEMBERS_MAX, NAME_BYTES_MAX, PAGE_BYTES_MAX } from "../limits.js";
+import type { Bytes } from "../base/bytes.js";
+import { randomId } from "../base/context.js";
+import { Drop, dropName } from "../base/drops.js";
+import { Frame, newFrame } from "../base/frames.js";
+import { MEMBERS_MAX, NAME_BYTES_MAX, PAGE_BYTES_MAX } from "../base/limits.js";
 import type { Subscription } from "../subscription.js";
 import type { Synapse } from "../synapse/synapse.js";
 import { retryGapMs, sendFrame } from "../synapse/synapse.js";
-import { decide } from "./decisions.js";
+import { decide } from "../leading/decisions.js";
 import { areEntries } from "./entries.js";
 
 export const enum Assertion {

@@ -1,16 +1,16 @@
 // Ceding. The possessor offers its heir the time of the next pulse and all that it has accepted for it. It stops only
 // once the heir has taken that, so no pulse is missed. If both do pulse, members follow the heir.
-import type { Bytes } from "../bytes.js";
-import { MEMBERS_MAX, PAYLOAD_BYTES_MAX, STATE_BYTES_MAX } from "../limits.js";
-import { MemberSet } from "../member-set.js";
-import { readSection, sectionBytes, skipSections, writeSection } from "../pulse/pulse-frame.js";
-import { HANDOVER_SERVICE, route } from "../pulse/router.js";
+import type { Bytes } from "../base/bytes.js";
+import { MEMBERS_MAX, PAYLOAD_BYTES_MAX, STATE_BYTES_MAX } from "../base/limits.js";
+import { MemberSet } from "../base/member-set.js";
+import { readSection, sectionBytes, skipSections, writeSection } from "../following/pulse-frame.js";
+import { HANDOVER_SERVICE, route } from "../following/router.js";
 import type { Subscription } from "../subscription.js";
 import { retryGapMs } from "../synapse/synapse.js";
 import { stagedEntries } from "./changes.js";
-import { areEntries, concat, EntryAt, entryEnd } from "./entries.js";
-import { spreadRemovals } from "./removal-gossip.js";
-import { REMOVAL_BYTES } from "./removals.js";
+import { areEntries, concat, EntryAt, entryEnd } from "../following/entries.js";
+import { spreadRemovals } from "../following/removal-gossip.js";
+import { REMOVAL_BYTES } from "../following/removals.js";
 import { Possessor } from "./possessor.js";
 
 const enum OfferAt {

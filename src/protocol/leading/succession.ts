@@ -1,9 +1,9 @@
-import { randomId } from "../context.js";
-import { MemberSet } from "../member-set.js";
-import { PulseAt, readSection } from "../pulse/pulse-frame.js";
+import { randomId } from "../base/context.js";
+import { MemberSet } from "../base/member-set.js";
+import { PulseAt, readSection } from "../following/pulse-frame.js";
 import type { Subscription } from "../subscription.js";
-import { beaconAll } from "./beacons.js";
-import { adoptRoster } from "./following.js";
+import { beaconAll } from "../following/beacons.js";
+import { adoptRoster } from "../following/pulses.js";
 import { Possessor } from "./possessor.js";
 
 // All in waits since the last pulse.
