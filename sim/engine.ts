@@ -30,7 +30,9 @@ export interface Board {
   readonly spec: DeviceSpec;
   /** Its present address. */
   readonly address: Address;
-  /** Its own clock in milliseconds, with uptime and drift. It has fractions. */
+  /** Its work takes time. What it sends, stores and reports then happens when the work so far is done. */
+  readonly isCharged: boolean;
+  /** Its own clock in milliseconds, with uptime and drift. It has fractions, and moves on while the board works. */
   clockMs(): number;
   /** Seeded, and different at every boot. */
   random(length: number): Uint8Array;
@@ -54,7 +56,7 @@ export interface Board {
 
 /**
  * One run of a device's program, from boot until it goes down. The simulator calls `step` after boot, after every
- * other call, and when the time that `step` last gave has come. It calls nothing while the device is frozen.
+ * other call, and when the time that `step` last gave has come. It calls nothing while the device is frozen or busy.
  */
 export interface Program {
   /** Does all that is due, and gives the time on the board's clock at which it next wants to run. */
@@ -63,6 +65,8 @@ export interface Program {
   command(command: Command): void;
   /** The board has a new address. */
   linkChanged(): void;
+  /** All that it has computed since boot, in milliseconds of an ESP32-C3. */
+  workMs(): number;
   /** Live bytes after a collection. If it is there, the simulator writes a `heap` event every 10 s. */
   heapBytes?(): number;
   /** It must not touch the board from now on. */

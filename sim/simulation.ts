@@ -9,9 +9,10 @@ import { deviceSpecs, World } from "./world/world.js";
 export interface SimulationOptions {
   /** Default: `vm`. */
   engine?: EngineName;
-  /** These two replace the scenario's own. */
+  /** These three replace the scenario's own. */
   seed?: number;
   durationMs?: number;
+  cpu?: number;
   /** The file to write the trace to. */
   trace?: string;
   /** Told of each program that is not in the cache, before it is compiled. */
@@ -49,10 +50,10 @@ export class Simulation {
   private readonly startedAtMs = performance.now();
 
   static async start(written: Scenario, options: SimulationOptions): Promise<Simulation> {
-    const { engine = "vm", seed = written.seed, durationMs = written.durationMs } = options;
+    const { engine = "vm", seed = written.seed, durationMs = written.durationMs, cpu = written.cpu } = options;
     // A project's programs are DeviceScript, so `node` runs its devices without them.
     const devices = written.devices.map((device) => (engine === "node" ? { ...device, project: undefined } : device));
-    const scenario = { ...written, seed, durationMs, devices };
+    const scenario = { ...written, seed, durationMs, cpu, devices };
     const specs = deviceSpecs(scenario);
     const createEngine = await ENGINES[engine]();
     return new Simulation(scenario, specs, await createEngine(specs, options.onBuild), { ...options, engine });

@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { messageOf } from "../../src/base/errors.js";
 import { type Figure, markdownOf } from "./figure.js";
 import { gatewayFigure } from "./gateway.js";
+import { fitPrices } from "./prices.js";
 import { measureRecovery } from "./recovery.js";
 import { compareWithSerf } from "./serf/compare.js";
 import { measureSize } from "./size.js";
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
   wire: measureWire,
   recovery: measureRecovery,
   cost: measureCost,
+  prices: fitPrices,
   heap: measureHeap,
   size: measureSize,
   speed: measureSpeed,

@@ -9,6 +9,7 @@ import { boardCapacity } from "../../src/protocol/base/limits.js";
 import type { Observer } from "../../src/protocol/observer.js";
 import type { Address, Platform } from "../../src/protocol/base/platform.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
+import { NODE_PRICES_US } from "../chip/prices.js";
 import type { Command } from "../command.js";
 import { Driver } from "../driver.js";
 import type { Board, EngineFactory, Program } from "../engine.js";
@@ -57,7 +58,9 @@ function observerOf(board: Board, sensorNames: SensorNames): Observer {
   };
 }
 
-class NodeProgram implements Program {
+export class NodeProgram implements Program {
+  /** How often it has done each thing that has a price. */
+  readonly work = { datagram: 0, turn: 0, pulse: 0, derivation: 0 };
   private readonly device: Device;
   private readonly driver: Driver;
   private readonly readAtMs: number[];
@@ -69,7 +72,8 @@ class NodeProgram implements Program {
   ) {
     const { name, key, sensors, subscriptions, outputs, interests, neighbours } = board.spec;
     const config = { name, key: HostBytes.copyOf(key), sensors, capacity: boardCapacity() };
-    const device = new Device(platform, observer, config, this.nowMs());
+    const pulse: Observer["pulse"] = (subscription) => (this.work.pulse++, observer.pulse(subscription));
+    const device = new Device(this.counted(platform), { ...observer, pulse }, config, this.nowMs());
     for (const subscription of subscriptions) device.subscribe(subscription);
     const pumps = outputs.map((output) => {
       const home = device.subscriptions.find(({ floors }) => output.floor && floors.get(output.floor));
@@ -86,13 +90,18 @@ class NodeProgram implements Program {
     const { device } = this;
     const nowMs = this.nowMs();
     const nextReadAtMs = this.readSensors(nowMs);
-    if (nowMs >= device.context.wakeAtMs) device.poll(nowMs);
+    if (nowMs >= device.context.wakeAtMs) {
+      this.work.turn++;
+      device.poll(nowMs);
+    }
     return Math.ceil(Math.min(device.context.wakeAtMs, nextReadAtMs));
   }
 
   receive(from: Address, datagram: Uint8Array): void {
+    const nowMs = this.nowMs();
+    this.work.datagram++;
     // The sender and the network keep theirs.
-    this.device.receive(from, HostBytes.copyOf(datagram), this.nowMs());
+    this.device.receive(from, HostBytes.copyOf(datagram), nowMs);
   }
 
   command(command: Command): void {
@@ -105,11 +114,25 @@ class NodeProgram implements Program {
     this.device.linkChanged();
   }
 
+  workMs(): number {
+    const { datagram, turn, pulse, derivation } = NODE_PRICES_US;
+    const { work } = this;
+    return (work.datagram * datagram + work.turn * turn + work.pulse * pulse + work.derivation * derivation) / 1000;
+  }
+
   stop(): void {}
+
+  private counted(platform: Platform): Platform {
+    return {
+      ...platform,
+      send: (to, datagram) => (this.work.datagram++, platform.send(to, datagram)),
+      derive: (key, salt, info) => (this.work.derivation++, platform.derive(key, salt, info)),
+    };
+  }
 
   /** Whole milliseconds, as a board's clock gives them. */
   private nowMs(): number {
-    return Math.floor(this.board.clockMs());
+    return Math.floor(this.board.clockMs() + 1e-4);
   }
 
   /** Gives the time of the next read. */

@@ -89,6 +89,7 @@ function deviceOf(file: YamlFile, path: YamlPath, entry: DeviceEntry, plans: Sub
     file.report([...path, "sensors"], `${sensors.length} sensors are too many: the limit is ${MEMBER_READINGS_MAX}.`);
   return {
     name: entry.name,
+    chip: "esp32c3",
     keyLabel: entry.key ?? "",
     startMs: entry.start === "never" ? Infinity : (entry.start ?? 0),
     uptimeMs: entry.clock?.uptime ?? 0,

@@ -28,6 +28,7 @@ export function parseScenario(text: string, fileName = "scenario", projectDevice
     title: fileName,
     seed: document.seed ?? 1,
     durationMs: document.duration,
+    cpu: document.cpu ?? 0,
     devices,
     links: links.filter((ends) => !ends.some((place) => devices[place].isUnlinked)),
     network: linkSettings(document.network),

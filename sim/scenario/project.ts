@@ -28,10 +28,12 @@ export function withInterval(fleet: Fleet, intervalMs: number): Fleet {
   return { ...fleet, intervalMs, subscriptions: retimed(fleet.subscriptions), devices };
 }
 
-function boardOf(fleet: Fleet, { name, subscriptions, invited, sensors, outputs, link }: FleetDevice): ScenarioDevice {
+function boardOf(fleet: Fleet, device: FleetDevice): ScenarioDevice {
+  const { name, subscriptions, invited, sensors, outputs, link } = device;
   return {
     ...AT_REST,
     name,
+    chip: device.board.chip,
     project: fleet,
     subscriptions: subscriptions.map((subscription) => ({ ...subscription, invited })),
     sensors: sensors.map(({ name, everyMs }) => ({ name, everyMs, staleMs: 2 * everyMs })),

@@ -1,3 +1,4 @@
+import type { ChipId } from "../../src/fleet/model.js";
 import type { Command } from "../command.js";
 import type { DeviceSpec, SensorValue } from "../engine.js";
 
@@ -14,6 +15,8 @@ export interface LinkSettings {
 export const SOUND_LINK: LinkSettings = { loss: 0, delayMs: 2, jitterMs: 0, duplicate: 0 };
 
 export interface ScenarioDevice extends Omit<DeviceSpec, "key" | "neighbours"> {
+  /** A host has none, and computes in no time. */
+  chip?: ChipId;
   /** Devices with one label share a key. */
   keyLabel: string;
   /** `Infinity` waits for a `start` event. */
@@ -85,6 +88,8 @@ export interface Scenario {
   title: string;
   seed: number;
   durationMs: number;
+  /** Multiplies every board's computing time. 0 makes it instant. */
+  cpu: number;
   devices: ScenarioDevice[];
   /** Who can hear whom, by place in `devices`. */
   links: [number, number][];

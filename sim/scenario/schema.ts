@@ -8,6 +8,8 @@ import { OUTCOME_CHECKS } from "./scenario.js";
 const DAY_MS = 86_400_000;
 /** Times are kept to the microsecond, which a double holds exactly for far longer than this. */
 export const DURATION_MS_MAX = 3650 * DAY_MS;
+/** A board this slow takes minutes to start. */
+export const CPU_MAX = 100;
 /** A body past the protocol's limit reaches the device, which refuses it. One past this would not fit a command. */
 const SCENARIO_BODY_BYTES_MAX = 1024;
 
@@ -131,6 +133,12 @@ export const scenarioSchema = z.strictObject({
   seed: z.int().optional().describe("One scenario and one seed always give the same trace. Default: 1."),
   duration: span.describe("How much simulated time to run."),
   interval: interval.optional().describe("The wait between pulses. Default: 1s."),
+  cpu: z
+    .number()
+    .min(0)
+    .max(CPU_MAX)
+    .optional()
+    .describe("Multiplies every board's computing time; 0 makes it instant. Default: 1 for a project, otherwise 0."),
   devices: z
     .union([z.int().min(1), z.array(z.union([name, device])).min(1)])
     .optional()

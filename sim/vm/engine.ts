@@ -5,18 +5,18 @@ import type { Address } from "../../src/protocol/base/platform.js";
 import type { Command } from "../command.js";
 import type { Board, DeviceSpec, Engine, Program } from "../engine.js";
 import { eventOf } from "./events.js";
-import { ADDRESS_AT, DATAGRAM_AT, Frame } from "./firmware/frames.js";
+import { type Hook, Order } from "./firmware/hooks.js";
+import { priceOf } from "./meter.js";
+import { ProbePort } from "./probe-port.js";
 import type { Flashed } from "./programs.js";
 import { flashAll, hardwareOf } from "./programs.js";
+import type { Heap } from "./heap.js";
 import { Values } from "./values.js";
 import { Vm } from "./vm.js";
 
 const PARTITION = "partition";
 /** A board logs a failed read as an error, but a program is meant to live with those. */
 const SENSOR_FAULT = /^sensor .+?: /;
-
-const jsonFrame = (kind: Frame, value: unknown): Buffer =>
-  Buffer.from(String.fromCharCode(kind) + JSON.stringify(value));
 
 function changedBytes(before: Uint8Array, after: Uint8Array): number {
   let count = 0;
@@ -29,24 +29,28 @@ export class VmProgram implements Program {
   readonly vm: Vm;
   private flash: Uint8Array;
   private values: Values | undefined;
-  private isOpening = false;
-  /** Commands wait here until the program has started its member. Datagrams are lost, as on a link that is down. */
-  private waiting: Buffer[] | undefined = [];
-  private isStopped = false;
+  private readonly probe: ProbePort;
 
   constructor(
     private readonly board: Board,
-    private readonly flashed: Flashed,
+    flashed: Flashed,
     private readonly sensorNames: SensorNames,
   ) {
     const flash = board.load(PARTITION);
+    this.probe = new ProbePort(flashed.setup, {
+      send: (to, datagram) => board.send(to, datagram),
+      report: (hook, slot) => this.report(hook, slot),
+    });
     this.vm = new Vm({
       ...(flash ? { flash } : { bytecode: flashed.bytecode, settings: flashed.settings }),
       clockMs: () => board.clockMs(),
+      isCharged: board.isCharged,
       random: (length) => board.random(length),
       heapBytes: flashed.heapBytes,
       hardware: hardwareOf(board),
-      socket: { open: () => (this.isOpening = true), write: (frame) => (this.written(frame), true), close() {} },
+      standIns: {
+        fun2_DeviceScript__twinMessage: () => (this.vm.calls && this.probe.answer(this.vm.calls) ? 0 : undefined),
+      },
       onLog: (text, level) =>
         board.report({ event: "log", text, level: SENSOR_FAULT.test(text) && level ? "warning" : level }),
       onFlash: (partition) => this.saved(partition),
@@ -56,35 +60,23 @@ export class VmProgram implements Program {
   }
 
   step(): number {
-    const wakeAtMs = this.vm.step();
-    if (this.isStopped) return wakeAtMs;
-    if (this.isOpening) {
-      this.isOpening = false;
-      this.vm.socketEvent("open");
-      this.vm.step();
-      this.vm.socketEvent("data", jsonFrame(Frame.Setup, this.flashed.setup));
-    } else if (this.values && this.waiting) {
-      for (const frame of this.waiting) this.vm.socketEvent("data", frame);
-      this.waiting = undefined;
-    } else return wakeAtMs;
-    return this.step();
+    return this.vm.step();
   }
 
   receive(from: Address, datagram: Uint8Array): void {
-    if (this.waiting) return;
-    const frame = Buffer.allocUnsafe(DATAGRAM_AT + datagram.length);
-    frame[0] = Frame.Datagram;
-    frame.writeDoubleLE(from, ADDRESS_AT);
-    frame.set(datagram, DATAGRAM_AT);
-    this.vm.socketEvent("data", frame);
+    this.probe.receive(from, datagram);
   }
 
   command(command: Command): void {
-    this.post(jsonFrame(Frame.Command, command));
+    this.probe.order(Order.Command, command);
   }
 
   linkChanged(): void {
-    this.post(Buffer.of(Frame.LinkChanged));
+    this.probe.order(Order.LinkChanged);
+  }
+
+  workMs(): number {
+    return priceOf(this.vm.meter.read());
   }
 
   heapBytes(): number {
@@ -92,24 +84,14 @@ export class VmProgram implements Program {
   }
 
   stop(): void {
-    this.isStopped = true;
     this.vm.stop();
   }
 
-  private post(frame: Buffer): void {
-    if (this.waiting) this.waiting.push(frame);
-    else this.vm.socketEvent("data", frame);
-  }
-
-  private written(frame: Buffer): void {
+  private report(hook: Hook, slot: number): void {
     const { board, vm, sensorNames } = this;
-    if (frame[0] === Frame.Datagram)
-      return board.send(frame.readDoubleLE(ADDRESS_AT), Buffer.from(frame.subarray(DATAGRAM_AT)));
-    if (!vm.heap) return;
-    const values = (this.values ??= new Values(vm.heap));
-    if (frame[0] === Frame.Ready) return;
+    const values = (this.values ??= new Values(vm.heap as Heap));
     const firstSubscription = board.spec.subscriptions[0].name;
-    board.report(eventOf(frame, { values, sensorNames, firstSubscription, aheadMs: vm.aheadMs }));
+    board.report(eventOf(hook, slot, { values, sensorNames, firstSubscription, aheadMs: vm.aheadMs }));
   }
 
   private saved(partition: Buffer): void {

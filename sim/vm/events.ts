@@ -10,7 +10,7 @@ import type { Verdict } from "../../src/protocol/observer.js";
 import { Round } from "../../src/protocol/following/round.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import type { ProgramEvent } from "../../src/trace/events.js";
-import { Frame } from "./firmware/frames.js";
+import { Hook } from "./firmware/hooks.js";
 import type { Values } from "./values.js";
 
 /** The parts of a subscription that a trace is written from, by the field that holds them. */
@@ -32,25 +32,26 @@ export interface EventContext {
 }
 
 export function eventOf(
-  frame: Buffer,
+  hook: Hook,
+  slot: number,
   { values, sensorNames, firstSubscription, aheadMs }: EventContext,
 ): ProgramEvent {
-  const subject = values.valueAt(values.companionOf(frame), (field) => PARTS.get(field));
+  const subject = values.valueAt(slot, (field) => PARTS.get(field));
   const within = ({ name }: Subscription, event: ProgramEvent): ProgramEvent =>
     name === firstSubscription ? event : { ...event, subscription: name };
   const subscription = subject as Subscription;
-  switch (frame[0]) {
-    case Frame.Pulse:
+  switch (hook) {
+    case Hook.Pulse:
       return within(subscription, pulseEvent(subscription));
-    case Frame.Receipt:
+    case Hook.Receipt:
       return within(subscription, receiptEvent(subscription));
-    case Frame.View:
+    case Hook.View:
       return within(subscription, viewEvent(subscription, sensorNames));
-    case Frame.Verdict: {
+    case Hook.Verdict: {
       const [owner, verdict] = subject as [Subscription, Verdict];
       return within(owner, verdictEvent(verdict));
     }
-    case Frame.Drop:
+    case Hook.Drop:
       return { event: "drop", reason: dropName(subject as Drop) };
     default: {
       const event = subject as ProgramEvent;

@@ -46,7 +46,7 @@ export interface Role {
 export class Heap {
   readonly words: Uint32Array;
   private readonly chunk: number;
-  private readonly context: number;
+  readonly context: number;
 
   constructor(readonly runtime: Runtime) {
     this.words = new Uint32Array(runtime.memory.buffer);
@@ -80,6 +80,10 @@ export class Heap {
       address += bytes;
     }
     return blocks;
+  }
+
+  collect(): void {
+    this.runtime.exports.devs_gc(this.chunk - GC.size);
   }
 
   usedBytes(): number {
@@ -117,6 +121,12 @@ export class Heap {
       if (wakeTime !== 0) ms = Math.min(ms, wakeTime - now);
     }
     return ms;
+  }
+
+  hasFiber(wanted: number): boolean {
+    let fiber = this.word(this.context + CONTEXT.fibers);
+    while (fiber !== 0 && fiber !== wanted) fiber = this.word(fiber + FIBER.next);
+    return fiber !== 0;
   }
 
   unboundRoles(): Role[] {

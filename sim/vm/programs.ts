@@ -10,8 +10,9 @@ import type { Fleet, FleetDevice, FleetSensor } from "../../src/fleet/model.js";
 import { InputError, messageOf } from "../../src/base/errors.js";
 import { packagePath } from "../../src/base/package-root.js";
 import type { Board, DeviceSpec } from "../engine.js";
-import type { Setup } from "./firmware/frames.js";
+import type { Setup } from "./firmware/hooks.js";
 import { HEAP_BYTES } from "./heap.js";
+import { withFreeHooks } from "./image.js";
 import type { Hardware } from "./modules.js";
 import { isRelay, isSensor, relayModule, sensorModule } from "./modules.js";
 
@@ -74,7 +75,8 @@ export async function flashAll(specs: DeviceSpec[], onBuild?: (title: string) =>
     const key = JSON.stringify(sources);
     const title = device ? programTitle(device) : "the scenario firmware";
     const bytecode =
-      compiled.get(key) ?? (await compile({ ...sources, title, onBuild: () => onBuild?.(title) })).bytecode;
+      compiled.get(key) ??
+      withFreeHooks((await compile({ ...sources, title, onBuild: () => onBuild?.(title) })).bytecode);
     compiled.set(key, bytecode);
     const names = (parts: { name: string }[]): string[] => (device ? [] : parts.map(({ name }) => name));
     const { neighbours, interests } = spec;

@@ -2,7 +2,7 @@
 // The layouts are those of devs_value.h, devs_objects.h and devs_format.h.
 import { HostBytes } from "../../src/host/bytes.js";
 import { MemberSet } from "../../src/protocol/base/member-set.js";
-import type { Block, Heap } from "./heap.js";
+import type { Heap } from "./heap.js";
 import { Tag } from "./heap.js";
 
 const enum Handle {
@@ -34,18 +34,9 @@ export class Values {
   private readonly imageStrings = new Map<number, string>();
 
   private builtIns = 0;
-  private companions: Block | undefined;
 
   constructor(readonly heap: Heap) {
     this.memory = heap.runtime.memory;
-  }
-
-  /** The place of the second element of the array that starts with the buffer behind `view`. It is always one array. */
-  companionOf(view: Buffer): number {
-    const holdsBuffer = ({ address, tag }: Block): boolean =>
-      tag === Tag.Array && this.pointerAt(this.slotsOf(address, 1)[0] ?? 0) === view.byteOffset - BUFFER.data;
-    this.companions ??= this.heap.blocks().find(holdsBuffer) as Block;
-    return this.heap.word(this.companions.address + OBJECT.data) + VALUE_BYTES;
   }
 
   /** A copy of the value at `slot`, as far as `adopt` lets it reach. Its buffers are views, good until the VM runs. */

@@ -1,22 +1,29 @@
 import { messageOf } from "../../src/base/errors.js";
 import { TRACE_VERSION } from "../../src/trace/events.js";
 import type { Address } from "../../src/protocol/base/platform.js";
+import { CHIP_FACTORS, TICK_MS } from "../chip/prices.js";
 import type { Board, DeviceSpec, Engine, Program, SensorValue } from "../engine.js";
 import { Random } from "../random.js";
 import type { ScenarioDevice } from "../scenario/scenario.js";
 import type { BoardEvent, DeviceEvent, ProgramEvent } from "../../src/trace/events.js";
 import type { Network } from "./network.js";
+import { Processor } from "./processor.js";
 import { type Timeline, toMicrosecond } from "./timeline.js";
 
 /** As long as DeviceScript's runtime waits after a panic. */
 export const RESTART_MS = 5000;
 const FROZEN_DATAGRAMS_MAX = 16;
+/** The simulator's link has the receive buffer of a W5500, in which each datagram follows a header. */
+const INPUT_BYTES_MAX = 8192;
+const INPUT_HEADER_BYTES = 8;
 /** Timer steps at one instant after which a program is taken to spin, since virtual time would never move on. */
 const SPINS_MAX = 10_000;
 
 /** What a board is plugged into. */
 export interface Surroundings {
   seed: number;
+  /** Multiplies every board's computing time. */
+  cpu: number;
   engine: Engine;
   timeline: Timeline;
   network: Network;
@@ -27,6 +34,8 @@ export interface Surroundings {
 
 type Call = (program: Program) => void;
 
+const justStep: Call = () => undefined;
+
 /** One device's power, clock, flash, sensors and relays, and the life of the program that runs on them. */
 export class SimulatedBoard implements Board {
   readonly name: string;
@@ -35,7 +44,9 @@ export class SimulatedBoard implements Board {
   readonly values: Map<string, SensorValue>;
   private readonly flash = new Map<string, Uint8Array>();
   private readonly relaysOn = new Set<string>();
-  private program: Program | undefined;
+  readonly isCharged: boolean;
+  program: Program | undefined;
+  private readonly processor: Processor;
   /** Counts changes of state, so that a timer set before one does nothing. */
   private life = 0;
   private boots = 0;
@@ -43,9 +54,13 @@ export class SimulatedBoard implements Board {
   private poweredAtMs = 0;
   private uptimeMs = 0;
   private thawAtMs = 0;
-  /** Calls that wait for a boot or a thaw. */
-  private waiting: Call[] = [];
-  private waitingDatagrams = 0;
+  /** Calls that wait for a boot, a thaw or the processor, each with the room that it takes in the input buffer. */
+  private waiting: { call: Call; bytes: number }[] = [];
+  private waitingBytes = 0;
+  private frozenDatagrams = 0;
+  private isResuming = false;
+  /** What the present turn has sent. */
+  private outbox: [to: Address, datagram: Uint8Array][] = [];
   private dueAtMs = Infinity;
   private timerAtMs = Infinity;
   private spins = 0;
@@ -60,6 +75,10 @@ export class SimulatedBoard implements Board {
     this.name = spec.name;
     this.values = new Map(Object.entries(device.values));
     this.generator = new Random(around.seed, spec.name);
+    const factor = device.chip ? around.cpu * CHIP_FACTORS[device.chip] : 0;
+    const tickPhaseMs = toMicrosecond(new Random(around.seed, "tick", spec.name).fraction() * TICK_MS);
+    this.processor = new Processor(factor, tickPhaseMs);
+    this.isCharged = factor > 0;
   }
 
   get address(): Address {
@@ -75,7 +94,8 @@ export class SimulatedBoard implements Board {
   }
 
   clockMs(): number {
-    return this.uptimeMs + (this.around.timeline.nowMs - this.poweredAtMs) * (1 + this.device.drift);
+    const nowMs = this.around.timeline.nowMs + this.processor.spentMs();
+    return this.uptimeMs + (nowMs - this.poweredAtMs) * (1 + this.device.drift);
   }
 
   random(length: number): Uint8Array {
@@ -83,7 +103,8 @@ export class SimulatedBoard implements Board {
   }
 
   send(to: Address, datagram: Uint8Array): void {
-    this.around.network.send(this.place, to, datagram);
+    if (this.isCharged) this.outbox.push([to, datagram]);
+    else this.around.network.send(this.place, to, datagram);
   }
 
   load(key: string): Uint8Array | undefined {
@@ -91,8 +112,11 @@ export class SimulatedBoard implements Board {
   }
 
   save(key: string, record: Uint8Array, bytesWritten = record.length): void {
-    this.flash.set(key, Uint8Array.from(record));
-    this.write({ event: "flash", bytes: bytesWritten });
+    const copy = Uint8Array.from(record);
+    this.whenDone(() => {
+      this.flash.set(key, copy);
+      this.write({ event: "flash", bytes: bytesWritten });
+    });
   }
 
   readSensor(name: string): SensorValue {
@@ -104,9 +128,11 @@ export class SimulatedBoard implements Board {
   }
 
   setRelay(name: string, on: boolean): void {
-    if (on === this.relaysOn.has(name)) return;
-    this.relaysOn[on ? "add" : "delete"](name);
-    this.write({ event: "output", name, on });
+    this.whenDone(() => {
+      if (on === this.relaysOn.has(name)) return;
+      this.relaysOn[on ? "add" : "delete"](name);
+      this.write({ event: "output", name, on });
+    });
   }
 
   report(event: ProgramEvent): void {
@@ -115,7 +141,19 @@ export class SimulatedBoard implements Board {
     if (line.event === "panic") this.hasPanicked = true;
     if (this.around.namesSubscriptions) line.subscription ??= this.spec.subscriptions[0].name;
     else if (line.subscription !== undefined) delete line.subscription;
-    this.around.emit(line);
+    if (line.event === "panic") this.around.emit(line);
+    else this.whenDone(() => this.around.emit(Object.assign(line, { t: this.around.timeline.nowMs })));
+  }
+
+  /** Lets something happen once the work so far is done, unless the board goes down first. */
+  whenDone(effect: () => void): void {
+    const spentMs = this.processor.spentMs();
+    if (spentMs > 0) this.later(spentMs, effect);
+    else effect();
+  }
+
+  stall(ms: number): void {
+    this.processor.stall(ms);
   }
 
   write(event: BoardEvent): void {
@@ -139,6 +177,7 @@ export class SimulatedBoard implements Board {
   discard(): void {
     this.program?.stop();
     this.program = undefined;
+    this.processor.stop(this.around.timeline.nowMs);
   }
 
   erase(): void {
@@ -156,26 +195,64 @@ export class SimulatedBoard implements Board {
   }
 
   receive(from: Address, datagram: Uint8Array): void {
-    if (this.isFrozen && this.waitingDatagrams++ >= FROZEN_DATAGRAMS_MAX) return;
-    this.call((program) => program.receive(from, datagram));
+    const bytes = INPUT_HEADER_BYTES + datagram.length;
+    if (this.isFrozen && this.frozenDatagrams++ >= FROZEN_DATAGRAMS_MAX) return;
+    if (this.isCharged && this.waitingBytes + bytes > INPUT_BYTES_MAX) return;
+    this.call((program) => program.receive(from, datagram), bytes);
   }
 
-  measureHeap(): void {
-    if (!this.program?.heapBytes || this.isFrozen) return;
-    this.call((program) => this.write({ event: "heap", bytes: program.heapBytes?.() ?? 0 }));
+  /** Writes the events that say how it fared in the last `periodMs`. */
+  measure(periodMs: number): void {
+    const computedMs = this.processor.takeComputedMs(this.around.timeline.nowMs);
+    if (this.isCharged && this.isUp)
+      this.write({ event: "load", share: Math.min(1, Number((computedMs / periodMs).toFixed(4))) });
+    if (this.program?.heapBytes && !this.isFrozen) this.write({ event: "heap", bytes: this.program.heapBytes() });
   }
 
-  /** Runs `call` and then the program's next step, as soon as the program runs. */
-  call(call: Call): void {
+  /** Runs `call` and then the program's next step, as soon as the program runs and its processor is free. */
+  call(call: Call, bytes = 0): void {
     if (!this.isUp) return;
-    if (!this.program || this.isFrozen) return void this.waiting.push(call);
+    if (this.program && !this.isFrozen && !this.isBusy && this.waiting.length === 0) return this.turn(call);
+    this.waiting.push({ call, bytes });
+    this.waitingBytes += bytes;
+    this.resumeWhenFree();
+  }
+
+  private get isBusy(): boolean {
+    return this.around.timeline.nowMs < this.processor.busyUntilMs;
+  }
+
+  private turn(call: Call): void {
+    const { processor, place, outbox } = this;
+    const { timeline, network } = this.around;
+    const program = this.program as Program;
+    processor.beginTurn(timeline.nowMs, () => program.workMs());
     try {
-      call(this.program);
-      if (!this.hasPanicked) this.wakeAt(this.program.step());
+      let dueAtMs = Infinity;
+      try {
+        call(program);
+        if (!this.hasPanicked) dueAtMs = program.step();
+      } finally {
+        processor.endTurn();
+      }
+      if (!this.hasPanicked) this.wakeAt(dueAtMs);
     } catch (error) {
       this.report({ event: "panic", reason: messageOf(error) });
     }
-    if (this.hasPanicked) this.halt();
+    if (this.hasPanicked) return this.haltWhenFree();
+    if (outbox.length === 0) return;
+    this.outbox = [];
+    this.later(processor.busyUntilMs - timeline.nowMs, () => {
+      for (const [to, datagram] of outbox) network.send(place, to, datagram);
+    });
+  }
+
+  /** What it did before it panicked still happens. */
+  private haltWhenFree(): void {
+    if (!this.isBusy) return this.halt();
+    this.program?.stop();
+    this.program = undefined;
+    this.later(this.processor.busyUntilMs - this.around.timeline.nowMs, () => this.halt());
   }
 
   private startProgram(): void {
@@ -197,17 +274,33 @@ export class SimulatedBoard implements Board {
     this.state = state;
     this.life++;
     this.waiting = [];
-    this.waitingDatagrams = this.thawAtMs = this.spins = 0;
+    this.outbox = [];
+    this.waitingBytes = this.frozenDatagrams = this.thawAtMs = this.spins = 0;
     this.dueAtMs = this.timerAtMs = Infinity;
-    this.hasPanicked = false;
+    this.hasPanicked = this.isResuming = false;
     this.write({ event: "down" });
   }
 
+  /** Takes the calls that wait, for as long as they take no time. */
   private resume(): void {
-    if (this.isFrozen) return;
-    const calls = this.waiting.splice(0);
-    this.waitingDatagrams = 0;
-    for (const call of calls.length > 0 ? calls : [() => undefined]) this.call(call);
+    if (this.isFrozen || !this.program) return;
+    this.frozenDatagrams = 0;
+    if (this.waiting.length === 0) return this.call(justStep);
+    while (this.program && this.waiting.length > 0 && !this.isBusy) {
+      const [{ call, bytes }] = this.waiting.splice(0, 1);
+      this.waitingBytes -= bytes;
+      this.turn(call);
+    }
+    if (this.waiting.length > 0) this.resumeWhenFree();
+  }
+
+  private resumeWhenFree(): void {
+    if (this.isResuming || !this.isBusy) return;
+    this.isResuming = true;
+    this.later(this.processor.busyUntilMs - this.around.timeline.nowMs, () => {
+      this.isResuming = false;
+      this.resume();
+    });
   }
 
   private later(afterMs: number, task: () => void): void {
@@ -223,7 +316,8 @@ export class SimulatedBoard implements Board {
     const { nowMs } = this.around.timeline;
     // Rounding must not wake it a hair early and leave it asking for the same instant for ever.
     const earliestMs = clockMs > this.clockMs() ? toMicrosecond(nowMs + 0.001) : nowMs;
-    this.dueAtMs = Math.max(earliestMs, Math.ceil(this.trueTimeOf(clockMs) * 1000) / 1000);
+    const dueAtMs = Math.max(earliestMs, Math.ceil(this.trueTimeOf(clockMs) * 1000) / 1000);
+    this.dueAtMs = toMicrosecond(this.processor.noticeAtMs(dueAtMs));
     this.spins = this.dueAtMs > nowMs ? 0 : this.spins + 1;
     if (this.spins > SPINS_MAX) throw new Error("it keeps asking to run again at once");
     this.setTimer();
@@ -237,7 +331,7 @@ export class SimulatedBoard implements Board {
       if (atMs !== this.timerAtMs) return;
       this.timerAtMs = Infinity;
       if (this.dueAtMs > atMs) this.setTimer();
-      else if (!this.isFrozen) this.call(() => undefined);
+      else if (!this.isFrozen && this.waiting.length === 0) this.call(justStep);
     });
   }
 }

@@ -8,7 +8,7 @@ import { firstAddress, Network } from "./network.js";
 import { Roles } from "./roles.js";
 import { Timeline } from "./timeline.js";
 
-const HEAP_PERIOD_MS = 10_000;
+const MEASURE_PERIOD_MS = 10_000;
 
 export interface WorldListener {
   event(event: TraceEvent): void;
@@ -54,7 +54,8 @@ export class World {
       listener.event(event);
     };
     const namesSubscriptions = subscriptionNames(scenario.devices).length > 1;
-    const around = { seed: scenario.seed, engine, timeline, network: this.network, namesSubscriptions, emit };
+    const { seed, cpu } = scenario;
+    const around = { seed, cpu, engine, timeline, network: this.network, namesSubscriptions, emit };
     this.boards = specs.map((spec, place) => new SimulatedBoard(place, spec, scenario.devices[place], around));
     this.roles = new Roles(this.boards);
     this.schedule(scenario);
@@ -76,6 +77,6 @@ export class World {
     );
     devices.forEach(({ startMs }, place) => startMs < Infinity && timeline.at(startMs, () => boards[place].powerOn()));
     for (const { atMs, action } of events) timeline.at(atMs, () => void this.act(action));
-    timeline.every(HEAP_PERIOD_MS, () => boards.forEach((board) => board.measureHeap()));
+    timeline.every(MEASURE_PERIOD_MS, () => boards.forEach((board) => board.measure(MEASURE_PERIOD_MS)));
   }
 }

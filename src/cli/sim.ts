@@ -11,12 +11,13 @@ import type { Result, SimulationOptions } from "../../sim/simulation.js";
 import { unknownNames } from "../toolchain/program-names.js";
 import { InputError, OperationError } from "../base/errors.js";
 import { printable, shellWord } from "../base/words.js";
-import { engineOption, interruption, timeArgument, wholeNumber } from "./common/sim-options.js";
+import { cpuArgument, engineOption, interruption, timeArgument, wholeNumber } from "./common/sim-options.js";
 
 interface Flags {
   engine: EngineName;
   seed?: number;
   duration?: number;
+  cpu?: number;
   trace?: string;
   live?: boolean;
   port?: number;
@@ -30,6 +31,7 @@ export function register(program: Command): void {
     .addOption(engineOption("vm"))
     .option("--seed <n>", "replaces the scenario's seed", wholeNumber(Number.MIN_SAFE_INTEGER))
     .option("--duration <time>", "replaces the scenario's duration, such as 90s or 1h", timeArgument)
+    .option("--cpu <n>", "multiplies every board's computing time; 0 makes it instant", cpuArgument)
     .option("--trace <file>", "write every event to this file, as JSON Lines")
     .option("--live", "run in real time, in the terminal and on a web page")
     .option("--port <n>", "the page's port, with --live; 0 takes any", wholeNumber(0, 65535))
@@ -48,7 +50,7 @@ async function run(path: string | undefined, flags: Flags): Promise<void> {
   for (const warning of fleet ? unknownNames(fleet) : []) console.error(`Warning: ${warning}`);
   const onBuild = (title: string): void => console.error(printable(`Building ${title}`));
   const durationMs = flags.duration ?? (flags.live && path === undefined ? Infinity : undefined);
-  const options = { engine: flags.engine, seed: flags.seed, trace: flags.trace, durationMs, onBuild };
+  const options = { engine: flags.engine, seed: flags.seed, cpu: flags.cpu, trace: flags.trace, durationMs, onBuild };
   const result = flags.live ? await runLive(scenario, options, flags.port) : await runVirtual(scenario, options);
   console.log(summaryOf(result));
   if (result.violations.length > 0)
@@ -82,6 +84,7 @@ function howToLook(path: string | undefined, flags: Flags, { violations, engine,
   const trace = flags.trace ?? "trace.jsonl";
   const again = ["systole", "sim", ...(path ? [path] : []), "--engine", engine, "--seed", String(scenario.seed)];
   if (flags.duration !== undefined || flags.live) again.push("--duration", moment(endMs));
+  if (flags.cpu !== undefined) again.push("--cpu", String(flags.cpu));
   const commands = [
     ...(flags.trace === undefined ? [[...again, "--trace", trace]] : []),
     ["systole", "view", trace, "--at", moment(violations[0].atMs)],

@@ -21,6 +21,11 @@ const CLOCK_READS_MAX = 200_000;
 
 /** What the runtime's C code calls. */
 export interface RuntimeHooks {
+  /** In place of the stock runtime: what `compileRuntime` gave. */
+  module?: object;
+  /** The whole milliseconds that the present run has taken. Without it, a run takes none. */
+  spentMs?(): number;
+  turnEnded?(): void;
   random(length: number): Uint8Array;
   log?(line: string): void;
   /** 0 is a restart that the program asked for. */
@@ -48,9 +53,9 @@ declare const WebAssembly: {
 
 let wasm: object | undefined;
 
-function compiledWasm(): object {
+export function compileRuntime(edit = (stock: Buffer): Buffer => stock): object {
   const marks = ["// runtime/devicescript-vm/built/", 'wasmBinaryFile = "data:application/octet-stream;base64,'];
-  return (wasm ??= new WebAssembly.Module(Buffer.from(bundleText(marks, '"'), "base64")));
+  return new WebAssembly.Module(edit(Buffer.from(bundleText(marks, '"'), "base64")));
 }
 
 /** One instance of DeviceScript's C runtime, on a clock that moves only when told. It starts no program by itself. */
@@ -72,7 +77,10 @@ export class Runtime {
     private readonly flashBytes = FLASH_BYTES,
   ) {
     const env = this.imports(flash);
-    const { exports } = new WebAssembly.Instance(compiledWasm(), { env, wasi_snapshot_preview1: env });
+    const { exports } = new WebAssembly.Instance(hooks.module ?? (wasm ??= compileRuntime()), {
+      env,
+      wasi_snapshot_preview1: env,
+    });
     this.exports = exports;
     this.memory = Buffer.from(exports.memory.buffer);
     exports.emscripten_stack_init();
@@ -94,7 +102,9 @@ export class Runtime {
       if (packet) this.withBytes(encodeFrame(packet), (address) => this.exports.jd_em_frame_received(address));
       this.isBusy = false;
       this.exports.jd_em_process();
+      this.hooks.turnEnded?.();
     } while (this.isBusy || this.inbox.length > 0);
+    this.nowMs += this.hooks.spentMs?.() ?? 0;
   }
 
   /** Puts a packet on its bus, for the next run. */
@@ -176,7 +186,8 @@ export class Runtime {
     };
     const neverRests = down("the program never lets time pass");
     return {
-      em_time_now: () => (++this.clockReads > CLOCK_READS_MAX ? neverRests() : EPOCH_MS + this.nowMs),
+      em_time_now: () =>
+        ++this.clockReads > CLOCK_READS_MAX ? neverRests() : EPOCH_MS + this.nowMs + (hooks.spentMs?.() ?? 0),
       em_jd_crypto_get_random: (address: number, length: number) => this.memory.set(hooks.random(length), address),
       em_print_dmesg: (address: number) => hooks.log?.(this.textAt(address)),
       _devs_panic_handler: (code: number) => hooks.panic?.(code),

@@ -51,6 +51,8 @@ export type BoardEvent =
   | { event: "output"; name: string; on: boolean }
   | { event: "flash"; bytes: number }
   | { event: "heap"; bytes: number }
+  /** How much of the last 10 s it spent computing, from 0 to 1. */
+  | { event: "load"; share: number }
   | { event: "links"; peers: string[] }
   | { event: "units"; units: Record<string, string> }
   | { event: "interests"; types: string[] };

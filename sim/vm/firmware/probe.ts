@@ -1,7 +1,6 @@
-// The simulator's side of a board: a link over the stock socket, which also carries commands in and events out.
-// It runs before the program, and is no part of what is flashed.
+// The simulator's side of a board: it takes in commands, reports events, and is the link of a board with no real one.
+// It runs before the program, and is no part of what is flashed. Steps in a function named `$$...` are not charged.
 import * as ds from "@devicescript/core";
-import { connect } from "@devicescript/net";
 import { allOutputs, handleOf } from "../../../devs/api/outputs.js";
 import { enter } from "../../../devs/board/run-loop.js";
 import type { Link, LinkHost } from "../../../devs/link.js";
@@ -14,62 +13,51 @@ import type { Observer, Verdict } from "../../../src/protocol/observer.js";
 import type { Address } from "../../../src/protocol/base/platform.js";
 import type { Subscription } from "../../../src/protocol/subscription.js";
 import { Driver, reportEnd } from "../../driver.js";
-import type { Setup } from "./frames.js";
-import { ADDRESS_AT, DATAGRAM_AT, Frame } from "./frames.js";
+import type { Setup } from "./hooks.js";
+import { Hook, Order } from "./hooks.js";
 
-const socket = await connect({ host: "simulator", port: 1 });
-/** The engine's socket never refuses a write, so `send` never waits. */
-const writer = socket as unknown as { send(frame: Buffer): void };
-const signal = Buffer.alloc(1);
-/** Not a property of `signal`: the runtime's collector frees the properties of a buffer. */
-const mailbox: unknown[] = [signal, undefined];
+/** The engine answers this native call, which a board has no use for. */
+interface Engine {
+  _twinMessage(hook: Hook.Sender | Hook.Order): Promise<number>;
+  _twinMessage(hook: Hook.Setup | Hook.Datagram | Hook.Command): Buffer;
+  _twinMessage(hook: Hook | Address, subject: unknown): void;
+}
 
-let setup: Setup | undefined;
 let observer: Observer;
 let driver: Driver;
 let isCommanding = false;
 
-function tell(kind: Frame, subject: unknown): void {
-  signal[0] = kind;
-  mailbox[1] = subject;
-  writer.send(signal);
-  mailbox[1] = undefined;
-}
-
-function pulse(subscription: Subscription): void {
-  tell(Frame.Pulse, subscription);
+function $$pulse(subscription: Subscription): void {
+  (ds as unknown as Engine)._twinMessage(Hook.Pulse, subscription);
   observer.pulse(subscription);
 }
 
-function receipt(subscription: Subscription): void {
-  tell(Frame.Receipt, subscription);
+function $$receipt(subscription: Subscription): void {
+  (ds as unknown as Engine)._twinMessage(Hook.Receipt, subscription);
   observer.receipt(subscription);
 }
 
-function view(subscription: Subscription): void {
-  tell(Frame.View, subscription);
+function $$view(subscription: Subscription): void {
+  (ds as unknown as Engine)._twinMessage(Hook.View, subscription);
   observer.view(subscription);
 }
 
-function verdict(subscription: Subscription, outcome: Verdict): void {
-  tell(Frame.Verdict, [subscription, outcome]);
+function $$verdict(subscription: Subscription, outcome: Verdict): void {
+  (ds as unknown as Engine)._twinMessage(Hook.Verdict, [subscription, outcome]);
   observer.verdict(subscription, outcome);
 }
 
-function drop(reason: Drop, deviceId: number, from: Address): void {
-  tell(Frame.Drop, reason);
+function $$drop(reason: Drop, deviceId: number, from: Address): void {
+  (ds as unknown as Engine)._twinMessage(Hook.Drop, reason);
   observer.drop(reason, deviceId, from);
 }
 
-function report(event: unknown): void {
-  tell(Frame.Event, event);
+function $$report(event: unknown): void {
+  (ds as unknown as Engine)._twinMessage(Hook.Event, event);
 }
 
-function send(to: Address, datagram: Buffer): void {
-  const frame = Buffer.alloc(DATAGRAM_AT + datagram.length);
-  frame.setAt(ADDRESS_AT, "f64", to);
-  frame.blitAt(DATAGRAM_AT, datagram, 0, datagram.length);
-  writer.send(frame);
+function readSetup(): Setup {
+  return JSON.parse((ds as unknown as Engine)._twinMessage(Hook.Setup).toString());
 }
 
 function noSignal(): number {
@@ -80,31 +68,32 @@ function noPump(): boolean {
   return false;
 }
 
-async function take(host: LinkHost): Promise<void> {
-  let frame = (await socket.recv()) as Buffer;
-  if (frame[0] === Frame.Datagram) {
-    const from = frame.getAt(ADDRESS_AT, "f64");
-    // One copy of the datagram stays on the heap while the protocol runs, not two.
-    frame = frame.slice(DATAGRAM_AT);
-    await host.receive(from, frame);
-  } else if (frame[0] === Frame.LinkChanged) host.linkChanged();
-  else {
-    enter();
-    isCommanding = true;
-    driver.command(JSON.parse(frame.slice(1).toString()));
-    isCommanding = false;
+async function $$carry(host: LinkHost): Promise<void> {
+  for (;;) {
+    const from = await (ds as unknown as Engine)._twinMessage(Hook.Sender);
+    await host.receive(from, (ds as unknown as Engine)._twinMessage(Hook.Datagram));
   }
 }
 
-async function serve(host: LinkHost): Promise<void> {
-  for (;;) await take(host);
+function obey(): void {
+  enter();
+  isCommanding = true;
+  driver.command(JSON.parse((ds as unknown as Engine)._twinMessage(Hook.Command).toString()));
+  isCommanding = false;
+}
+
+async function $$serve(host: LinkHost): Promise<void> {
+  for (;;) {
+    if ((await (ds as unknown as Engine)._twinMessage(Hook.Order)) === Order.LinkChanged) host.linkChanged();
+    else obey();
+  }
 }
 
 function traced(subscription: Subscription, handler: Handler): Handler {
   return (message) => {
     if (handler(message) === false) return false;
     const from = message.from.device;
-    report({
+    $$report({
       event: "message",
       from,
       type: message.to.type,
@@ -132,23 +121,27 @@ function traceProgram(subscription: Subscription): void {
 
 function startLink(host: LinkHost): Link {
   const device = enter();
-  const given = setup as Setup;
-  setup = undefined;
+  const given = readSetup();
   observer = device.context.observer;
-  (device.context as { observer: Observer }).observer = { pulse, receipt, view, verdict, drop };
+  (device.context as { observer: Observer }).observer = {
+    pulse: $$pulse,
+    receipt: $$receipt,
+    view: $$view,
+    verdict: $$verdict,
+    drop: $$drop,
+  };
   const pump = allOutputs().length > 0 ? handleOf(allOutputs()[0]) : { want: noPump, isOn: noPump };
-  driver = new Driver(device.subscriptions, given.interests, pump, report);
+  driver = new Driver(device.subscriptions, given.interests, pump, $$report);
   device.attach(driver);
   if (given.hasProgram) for (const subscription of device.subscriptions) traceProgram(subscription);
   for (const address of given.neighbours) host.addNeighbour(address);
-  serve.start(host);
-  tell(Frame.Ready, undefined);
-  return { send, signal: noSignal };
+  $$serve.start(host);
+  $$carry.start(host);
+  return { send: (ds as unknown as Engine)._twinMessage, signal: noSignal };
 }
 
-async function wireUp(): Promise<void> {
-  const given: Setup = JSON.parse(((await socket.recv()) as Buffer).slice(1).toString());
-  setup = given;
+function wireUp(): void {
+  const given = readSetup();
   const wiring: Required<Wiring> = { link: startLink, sensors: {}, outputs: {} };
   // Of the stock sensor clients, this one's reading is a double: it carries any value that a scenario sets.
   for (const name of given.sensors) wiring.sensors[name] = fromClient(new ds.DcVoltageMeasurement(name));
@@ -156,4 +149,4 @@ async function wireUp(): Promise<void> {
   wire(wiring);
 }
 
-await wireUp();
+wireUp();

@@ -1,7 +1,7 @@
 // What `sim` and `campaign` share.
 import { InvalidArgumentError, Option } from "commander";
 import type { EngineName } from "../../../sim/engine.js";
-import { DURATION_MS_MAX } from "../../../sim/scenario/schema.js";
+import { CPU_MAX, DURATION_MS_MAX } from "../../../sim/scenario/schema.js";
 import { formatDuration, parseDuration } from "../../base/duration.js";
 import { untilSignal } from "../../host/run.js";
 
@@ -18,6 +18,12 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (tex
     const range = most < Number.MAX_SAFE_INTEGER ? ` from ${least} to ${most}` : least >= 0 ? `, ${least} or more` : "";
     throw new InvalidArgumentError(`Give a whole number${range}.`);
   };
+}
+
+export function cpuArgument(text: string): number {
+  const value = /^(\d+\.?\d*|\.\d+)$/.test(text.trim()) ? Number(text) : NaN;
+  if (value <= CPU_MAX) return value;
+  throw new InvalidArgumentError(`Give a number from 0 to ${CPU_MAX}, such as 1 or 1.5.`);
 }
 
 export function timeArgument(text: string): number {
