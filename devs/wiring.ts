@@ -28,6 +28,10 @@ export function wire(wiring: Wiring): void {
   };
 }
 
+export function wiredLink(): LinkStarter | undefined {
+  return wired && wired.link;
+}
+
 /** The wiring is given out once, so that it does not stay on the heap. */
 export function takeWiring(): Wiring {
   const wiring = wired || {};

@@ -1,7 +1,11 @@
+import type { Endpoint } from "../src/base/address.js";
 import type { Fleet } from "../src/fleet/fleet.js";
+import type { ChipId } from "../src/fleet/model.js";
 import type { SensorConfig, SubscriptionConfig } from "../src/protocol/base/config.js";
 import type { Address } from "../src/protocol/base/platform.js";
 import type { Command } from "./command.js";
+import type { TcpEnd } from "./links/tcp.js";
+import type { Wire } from "./w5500/lan.js";
 import type { ProgramEvent } from "../src/trace/events.js";
 
 export type EngineName = "vm" | "node";
@@ -9,10 +13,29 @@ export type EngineName = "vm" | "node";
 /** `"fail"` makes the read itself fail. */
 export type SensorValue = number | "fail";
 
+/** `direct` is the simulator's own link, and `udp` a host's socket. A W5500 with no `address` asks DHCP. */
+export type LinkSpec =
+  | { type: "direct" }
+  | { type: "udp"; port: number }
+  | { type: "tether"; gateways: Endpoint[] }
+  | { type: "w5500"; port: number; address?: string };
+
+export type Role = "peer" | "follower";
+
+export interface Wifi {
+  /** `connected` is called later, with nothing if the host refuses or stays silent. */
+  connect(host: string, port: number, connected: (end: TcpEnd | undefined) => void): void;
+}
+
 /** What a device is provisioned with. */
 export interface DeviceSpec {
   name: string;
   key: Uint8Array;
+  /** A host has none. It runs on Node, and computes in no time. */
+  chip?: ChipId;
+  link: LinkSpec;
+  /** Default: `peer`. */
+  role?: Role;
   subscriptions: SubscriptionConfig[];
   sensors: (SensorConfig & { everyMs: number })[];
   /** A floor named here belongs to the first subscription. */
@@ -52,6 +75,17 @@ export interface Board {
    * After a `panic` the simulator stops the program and starts it again 5 s later.
    */
   report(event: ProgramEvent): void;
+  /** What a real link plugs into. */
+  wire(): Wire;
+  wifi(): Wifi;
+  /** Lets something happen once the work so far is done, unless the board goes down first. */
+  whenDone(effect: () => void): void;
+  /** The processor waits for hardware, and does nothing else. That is no load. */
+  stall(ms: number): void;
+  /** Calls `finish` after the work so far and then `afterMs`, and steps the program as soon as it can. */
+  interrupt(afterMs: number, finish: () => void): void;
+  /** Something has come that the program finds at its next tick. */
+  alert(): void;
 }
 
 /**

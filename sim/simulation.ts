@@ -41,6 +41,12 @@ const ENGINES: Record<EngineName, () => Promise<EngineFactory>> = {
   vm: async () => (await import("./vm/engine.js")).createVmEngine,
 };
 
+/** A project's programs and the real links are DeviceScript, so `node` runs its devices without them. */
+function withoutFirmware(scenario: Scenario): Scenario {
+  const link = { type: "direct" } as const;
+  return { ...scenario, devices: scenario.devices.map((device) => ({ ...device, link, project: undefined })) };
+}
+
 /** One run: a world, with a judge and a trace that see all that happens in it. Its owner moves the clock. */
 export class Simulation {
   readonly world: World;
@@ -51,9 +57,7 @@ export class Simulation {
 
   static async start(written: Scenario, options: SimulationOptions): Promise<Simulation> {
     const { engine = "vm", seed = written.seed, durationMs = written.durationMs, cpu = written.cpu } = options;
-    // A project's programs are DeviceScript, so `node` runs its devices without them.
-    const devices = written.devices.map((device) => (engine === "node" ? { ...device, project: undefined } : device));
-    const scenario = { ...written, seed, durationMs, cpu, devices };
+    const scenario = { ...(engine === "node" ? withoutFirmware(written) : written), seed, durationMs, cpu };
     const specs = deviceSpecs(scenario);
     const createEngine = await ENGINES[engine]();
     return new Simulation(scenario, specs, await createEngine(specs, options.onBuild), { ...options, engine });
@@ -108,7 +112,7 @@ export class Simulation {
 
   close(): void {
     this.writer?.close();
-    for (const board of this.world.boards) board.discard();
+    for (const board of this.world.machines) board.discard();
   }
 
   private record(event: TraceEvent): void {

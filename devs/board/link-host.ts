@@ -1,6 +1,6 @@
 import type { Address, Platform } from "../../src/protocol/base/platform.js";
 import type { LinkHost } from "../link.js";
-import { reportError } from "./upkeep.js";
+import { reportWarning } from "./upkeep.js";
 import { enter, receive } from "./run-loop.js";
 
 function keys(): Buffer[] {
@@ -31,6 +31,6 @@ export function linkHost(name: string, platform: Platform): LinkHost {
     removeNeighbour,
     linkChanged,
     receive: receive,
-    reportError: reportError,
+    reportError: reportWarning,
   };
 }

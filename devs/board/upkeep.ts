@@ -13,9 +13,18 @@ export function describeError(error: unknown): string {
 
 /** Keeps a fault for `systole status`, and logs it unless it repeats the last one. */
 export function reportError(text: string): void {
+  if (isNewFault(text)) console.error(text);
+}
+
+/** The same for what a board is meant to live with, such as a link's outage. */
+export function reportWarning(text: string): void {
+  if (isNewFault(text)) console.warn(text);
+}
+
+function isNewFault(text: string): boolean {
   const last = upkeep && upkeep.lastError;
   if (upkeep) upkeep.noteError(text);
-  if (!upkeep || upkeep.lastError !== last) console.error(text);
+  return !upkeep || upkeep.lastError !== last;
 }
 
 export function reportSwitch(): void {

@@ -7,7 +7,7 @@ import type { Bytes } from "../../src/protocol/base/bytes.js";
 import type { SubscriptionConfig } from "../../src/protocol/base/config.js";
 import { boardCapacity } from "../../src/protocol/base/limits.js";
 import { addressedRecord } from "../../src/protocol/tether/channel.js";
-import { TetherClient } from "../../src/protocol/tether/client.js";
+import { TetherClient } from "./tether-client.js";
 import { ADDRESS_BYTES, Kind, readAddress, RECORD_HEADER_BYTES } from "../../src/protocol/tether/wire.js";
 import { Upkeep } from "../../src/protocol/upkeep/upkeep.js";
 

@@ -5,21 +5,30 @@ import { hashOf } from "../../src/protocol/base/bytes.js";
 import { Device } from "../../src/protocol/device.js";
 import { dropName } from "../../src/protocol/base/drops.js";
 import { Output } from "../../src/protocol/floor/output.js";
-import { boardCapacity } from "../../src/protocol/base/limits.js";
+import { boardCapacity, hostCapacity } from "../../src/protocol/base/limits.js";
 import type { Observer } from "../../src/protocol/observer.js";
 import type { Address, Platform } from "../../src/protocol/base/platform.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import { NODE_PRICES_US } from "../chip/prices.js";
 import type { Command } from "../command.js";
 import { Driver } from "../driver.js";
-import type { Board, EngineFactory, Program } from "../engine.js";
+import type { Board, DeviceSpec, EngineFactory, Program } from "../engine.js";
 import type { ProgramEvent } from "../../src/trace/events.js";
 import { sharedCipher } from "./cipher.js";
 
 const NO_PUMP = { want: (): void => undefined, isOn: (): boolean => false };
 
-/** Runs the protocol's source directly, with a board's limits and real cryptography. */
-export const createNodeEngine: EngineFactory = async (devices) => {
+/** Offered each datagram first. True means that it has taken it. */
+type Divert = (to: Address, datagram: Uint8Array) => boolean;
+
+export interface NodeEngine {
+  boot: (board: Board, divert?: Divert) => NodeProgram;
+}
+
+export const createNodeEngine: EngineFactory = async (devices) => nodeEngine(devices);
+
+/** Runs the protocol's source directly, with real cryptography, and the limits of a board or a host. */
+export function nodeEngine(devices: DeviceSpec[]): NodeEngine {
   const names = new Map<number, string>();
   for (const { name } of devices.flatMap((device) => device.sensors)) {
     const bytes = hostPrimitives.encode(name);
@@ -28,15 +37,16 @@ export const createNodeEngine: EngineFactory = async (devices) => {
   const cipher = sharedCipher();
   const sensorNames: SensorNames = (id) => names.get(id);
   return {
-    boot: (board) => new NodeProgram(board, { ...platformOf(board), ...cipher }, observerOf(board, sensorNames)),
+    boot: (board, divert) =>
+      new NodeProgram(board, { ...platformOf(board, divert), ...cipher }, observerOf(board, sensorNames)),
   };
-};
+}
 
-function platformOf(board: Board): Platform {
+function platformOf(board: Board, divert?: Divert): Platform {
   return {
     ...hostPrimitives,
     random: (length) => HostBytes.copyOf(board.random(length)),
-    send: (to, datagram) => board.send(to, asUint8Array(datagram)),
+    send: (to, datagram) => void (divert?.(to, asUint8Array(datagram)) || board.send(to, asUint8Array(datagram))),
     save: (key, record) => board.save(key, asUint8Array(record)),
     load(key) {
       const record = board.load(key);
@@ -71,7 +81,12 @@ export class NodeProgram implements Program {
     observer: Observer,
   ) {
     const { name, key, sensors, subscriptions, outputs, interests, neighbours } = board.spec;
-    const config = { name, key: HostBytes.copyOf(key), sensors, capacity: boardCapacity() };
+    const config = {
+      name,
+      key: HostBytes.copyOf(key),
+      sensors,
+      capacity: board.spec.chip ? boardCapacity() : hostCapacity(),
+    };
     const pulse: Observer["pulse"] = (subscription) => (this.work.pulse++, observer.pulse(subscription));
     const device = new Device(this.counted(platform), { ...observer, pulse }, config, this.nowMs());
     for (const subscription of subscriptions) device.subscribe(subscription);
@@ -121,6 +136,10 @@ export class NodeProgram implements Program {
   }
 
   stop(): void {}
+
+  synapseAddresses(): Address[] {
+    return this.device.synapses.table.filter(({ peerId }) => peerId !== 0).map(({ address }) => address);
+  }
 
   private counted(platform: Platform): Platform {
     return {

@@ -3,6 +3,9 @@ import type { YamlFile, YamlPath } from "../../src/yaml/file.js";
 import { quote } from "../../src/base/words.js";
 import type { FloorConfig, SubscriptionConfig } from "../../src/protocol/base/config.js";
 import { boardCapacity, MEMBER_READINGS_MAX, MEMBERS_MAX } from "../../src/protocol/base/limits.js";
+import { DEFAULT_PORT } from "../../src/protocol/tether/wire.js";
+import type { LinkSpec } from "../engine.js";
+import { type Cast, GATEWAY_NAME, hostOf, LISTED_GATEWAY } from "./hosts.js";
 import { checkType, lookUp } from "./names.js";
 import { ROLES, type ScenarioDevice } from "./scenario.js";
 import type { DeviceEntry, ScenarioDocument } from "./schema.js";
@@ -12,6 +15,12 @@ const LEASE_INTERVALS = 7;
 /** It gives the types `floor.master` and `floor.master.holder`, as in the CCCP paper. */
 const FLOOR_NAME = "master";
 
+const LINKS: Record<string, LinkSpec> = {
+  direct: { type: "direct" },
+  tether: { type: "tether", gateways: [LISTED_GATEWAY] },
+  w5500: { type: "w5500", port: DEFAULT_PORT },
+};
+
 interface SubscriptionPlan {
   name: string;
   members: string[];
@@ -20,15 +29,24 @@ interface SubscriptionPlan {
 }
 
 /** The devices that a scenario lists itself. Each runs the scenario program. */
-export function resolveDevices(file: YamlFile, document: ScenarioDocument): ScenarioDevice[] {
+export function resolveDevices(file: YamlFile, document: ScenarioDocument): Cast {
   const entries = entriesOf(file, document.devices ?? []);
-  const plans = planSubscriptions(
-    file,
-    document,
-    entries.map(({ name }) => name),
-  );
+  const names = entries.map(({ name }) => name);
+  const gateways = document.link === "tether" ? [{ ...LISTED_GATEWAY, name: GATEWAY_NAME }] : [];
+  if (gateways.length > 0) checkRoomForGateway(file, names);
+  const plans = planSubscriptions(file, document, [...names, ...gateways.map(({ name }) => name)]);
   planFloors(file, document, plans);
-  return entries.map((entry, index) => deviceOf(file, ["devices", index], entry, plans));
+  const link = LINKS[document.link ?? "direct"];
+  const boards = entries.map((entry, index) => ({ ...deviceOf(file, ["devices", index], entry, plans), link }));
+  const subscriptions = plans.map(({ name, intervalMs, floors }) => ({ name, intervalMs, floors }));
+  return { devices: [...boards, ...gateways.map(({ name }) => hostOf(name, subscriptions))], gateways };
+}
+
+function checkRoomForGateway(file: YamlFile, names: string[]): void {
+  if (names.length >= MEMBERS_MAX)
+    file.fail(["link"], `the gateway is a member too, so ${names.length} devices are one too many.`);
+  if (findName(GATEWAY_NAME, names))
+    file.fail(["link"], `with a tether, the name ${quote(GATEWAY_NAME)} is the gateway's. Rename that device.`);
 }
 
 function entriesOf(file: YamlFile, devices: NonNullable<ScenarioDocument["devices"]>): DeviceEntry[] {
@@ -75,12 +93,18 @@ function planFloors(file: YamlFile, document: ScenarioDocument, plans: Subscript
     );
     const { members, intervalMs, floors } = plans[planNames.indexOf(home)];
     const what = plans.length > 1 ? `a member of ${quote(home)}` : "a device";
-    const voters = entry.voters ? namesAt(file, [...path, "voters"], entry.voters, members, what) : members;
+    const listed = members.filter((member) => document.link !== "tether" || member !== GATEWAY_NAME);
+    const voters = entry.voters ? namesAt(file, [...path, "voters"], entry.voters, members, what) : listed;
     floors.push({ name, voters, leaseMs: entry.lease ?? LEASE_INTERVALS * intervalMs });
   }
 }
 
-function deviceOf(file: YamlFile, path: YamlPath, entry: DeviceEntry, plans: SubscriptionPlan[]): ScenarioDevice {
+function deviceOf(
+  file: YamlFile,
+  path: YamlPath,
+  entry: DeviceEntry,
+  plans: SubscriptionPlan[],
+): Omit<ScenarioDevice, "link"> {
   const subscriptions = subscriptionsOf(file, entry, plans);
   const values = entry.sensors ?? { temperature: 20 };
   const everyMs = subscriptions[0].intervalMs;
@@ -90,6 +114,7 @@ function deviceOf(file: YamlFile, path: YamlPath, entry: DeviceEntry, plans: Sub
   return {
     name: entry.name,
     chip: "esp32c3",
+    role: entry.role,
     keyLabel: entry.key ?? "",
     startMs: entry.start === "never" ? Infinity : (entry.start ?? 0),
     uptimeMs: entry.clock?.uptime ?? 0,

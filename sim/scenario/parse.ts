@@ -1,15 +1,17 @@
 import { YamlFile } from "../../src/yaml/file.js";
 import { FileError, type Problem } from "../../src/yaml/problems.js";
 import { formatDuration } from "../../src/base/duration.js";
+import { findName } from "../../src/base/spelling.js";
 import { resolveDevices } from "./devices.js";
 import { linkSettings, resolveAction } from "./events.js";
+import { type Cast, placeGateways } from "./hosts.js";
 import { commentedOutcomes, resolveOutcome } from "./outcomes.js";
-import type { Outcome, Scenario, ScenarioDevice, ScenarioEvent } from "./scenario.js";
+import { machinesOf, type Outcome, type Scenario, type ScenarioDevice, type ScenarioEvent } from "./scenario.js";
 import { type ScenarioDocument, scenarioSchema } from "./schema.js";
 import { resolveLinks } from "./topology.js";
 
 /** Gives the devices of a scenario that lists none. */
-export type ProjectDevices = (file: YamlFile, document: ScenarioDocument) => ScenarioDevice[];
+export type ProjectDevices = (file: YamlFile, document: ScenarioDocument) => Cast;
 
 const noProject: ProjectDevices = (file) => file.fail([], '"devices" is missing. Add it.');
 
@@ -19,17 +21,19 @@ export function parseScenario(text: string, fileName = "scenario", projectDevice
   const document = file.decode(scenarioSchema);
   if (document.devices && document.project)
     file.fail(["project"], 'there are "devices" too. Keep one of the two keys.');
-  const devices = document.devices === undefined ? projectDevices(file, document) : resolveDevices(file, document);
-  const names = devices.map(({ name }) => name);
-  const links = resolveLinks(file, document.topology ?? "mesh", names);
-  const events = eventsOf(file, document, devices);
+  const cast = document.devices === undefined ? projectDevices(file, document) : resolveDevices(file, document);
+  const { devices } = cast;
+  const gateways = placeGateways(cast);
+  const links = linksOf(file, document, cast);
+  const events = eventsOf(file, document, machinesOf({ devices, gateways }));
   file.check();
   return {
     title: fileName,
     seed: document.seed ?? 1,
     durationMs: document.duration,
-    cpu: document.cpu ?? 0,
+    cpu: document.cpu ?? Number(document.devices === undefined),
     devices,
+    gateways,
     links: links.filter((ends) => !ends.some((place) => devices[place].isUnlinked)),
     network: linkSettings(document.network),
     events,
@@ -46,6 +50,20 @@ export function scenarioProblems(text: string, fileName: string): Problem[] {
     if (error instanceof FileError) return error.problems;
     throw error;
   }
+}
+
+/** A gateway that does not vote hears everyone, unless a list of pairs names it. */
+function linksOf(file: YamlFile, { topology = "mesh" }: ScenarioDocument, cast: Cast): Scenario["links"] {
+  const names = cast.devices.map(({ name }) => name);
+  const floors = cast.devices.flatMap(({ subscriptions }) => subscriptions.flatMap(({ floors = [] }) => floors));
+  const placed = [...floors.flatMap(({ voters }) => voters), ...(typeof topology === "string" ? [] : topology.flat())];
+  const everywhere = names.filter((name) => cast.gateways.some((one) => one.name === name) && !findName(name, placed));
+  const shaped = names.filter((name) => !everywhere.includes(name));
+  const pairs = [
+    ...resolveLinks(file, topology, shaped).map((ends) => ends.map((place) => shaped[place])),
+    ...everywhere.flatMap((name, i) => [...shaped, ...everywhere.slice(0, i)].map((other) => [other, name])),
+  ];
+  return pairs.map(([a, b]) => [names.indexOf(a), names.indexOf(b)]);
 }
 
 function eventsOf(file: YamlFile, document: ScenarioDocument, devices: ScenarioDevice[]): ScenarioEvent[] {

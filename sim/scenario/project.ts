@@ -1,17 +1,47 @@
+import { type Endpoint, formatEndpoint } from "../../src/base/address.js";
 import type { Fleet, FleetDevice, FleetSensor, FleetSubscription } from "../../src/fleet/fleet.js";
+import type { LinkSpec, Role } from "../engine.js";
+import { AT_REST, type Cast, GATEWAY_NAME, hostOf } from "./hosts.js";
 import type { ScenarioDevice } from "./scenario.js";
 
 const MILD_WEATHER = { temperature: 20, humidity: 50, pressure: 1013 };
-const AT_REST = { keyLabel: "", startMs: 0, uptimeMs: 0, drift: 0, interests: [] };
 
-/** A project's boards, each with its own program, and stand-ins for the hosts without which a floor may lack its majority. */
-export function devicesOfFleet(fleet: Fleet): ScenarioDevice[] {
-  const votes = (host: string): boolean =>
-    fleet.subscriptions.some(({ floors }) => floors.some(({ voters }) => voters.includes(host)));
-  return [
-    ...fleet.devices.map((device) => boardOf(fleet, device)),
-    ...fleet.hosts.filter(votes).map((name) => hostOf(fleet, name)),
+/**
+ * A project's boards, each with its own program, and its gateways. A host is a member where the fleet depends on it:
+ * if it votes, or if it is a gateway and there are followers or a time of day.
+ */
+export function castOfFleet(fleet: Fleet): Cast {
+  const boards = fleet.devices.map((device) => boardOf(fleet, device));
+  const gateways = gatewaysOf(fleet);
+  const needsGateways = boards.some(({ role }) => role === "follower") || (fleet as { timezone?: string }).timezone;
+  const [port] = boards.flatMap(({ link }) => (link.type === "w5500" ? [link.port] : []));
+  const gatewayNames = gateways.map(({ name }) => name);
+  const hosts = [...new Set([...fleet.hosts, ...gatewayNames])].flatMap((name) => {
+    const voting = fleet.subscriptions.filter(({ floors }) => floors.some(({ voters }) => voters.includes(name)));
+    const subscriptions = needsGateways && gatewayNames.includes(name) ? fleet.subscriptions : voting;
+    return subscriptions.length > 0 ? [hostOf(name, subscriptions, port)] : [];
+  });
+  return { devices: [...boards, ...hosts], gateways };
+}
+
+/** They take the names under `hosts` in order, but one called `gateway` is the first. */
+function gatewaysOf(fleet: Fleet): Cast["gateways"] {
+  const listed = [
+    ...fleet.gateways,
+    ...fleet.devices.flatMap(({ link }) => (link.type === "tether" ? link.gateways : [])),
   ];
+  const endpoints = new Map<string, Endpoint>(listed.map((endpoint) => [formatEndpoint(endpoint), endpoint]));
+  const names = fleet.hosts.toSorted((a, b) => Number(b === GATEWAY_NAME) - Number(a === GATEWAY_NAME));
+  for (let n = Math.min(2, names.length + 1); names.length < endpoints.size; n++) {
+    const name = n === 1 ? GATEWAY_NAME : `${GATEWAY_NAME}-${n}`;
+    if (!names.includes(name) && !fleet.devices.some((device) => device.name === name)) names.push(name);
+  }
+  return [...endpoints.values()].map((endpoint, i) => ({ ...endpoint, name: names[i] }));
+}
+
+function linkOf({ link }: FleetDevice): LinkSpec {
+  if (link.type === "w5500") return { type: "w5500", port: link.port, address: link.fixed?.address };
+  return link.type === "tether" ? link : { type: "direct" };
 }
 
 export function withInterval(fleet: Fleet, intervalMs: number): Fleet {
@@ -34,6 +64,8 @@ function boardOf(fleet: Fleet, device: FleetDevice): ScenarioDevice {
     ...AT_REST,
     name,
     chip: device.board.chip,
+    link: linkOf(device),
+    role: (device as { role?: Role }).role,
     project: fleet,
     subscriptions: subscriptions.map((subscription) => ({ ...subscription, invited })),
     sensors: sensors.map(({ name, everyMs }) => ({ name, everyMs, staleMs: 2 * everyMs })),
@@ -42,11 +74,6 @@ function boardOf(fleet: Fleet, device: FleetDevice): ScenarioDevice {
     outputs: outputs.map(({ name, floor }) => ({ name, floor })),
     isUnlinked: link.type === "none",
   };
-}
-
-function hostOf(fleet: Fleet, name: string): ScenarioDevice {
-  const subscriptions = fleet.subscriptions.filter(({ floors }) => floors.some(({ voters }) => voters.includes(name)));
-  return { ...AT_REST, name, subscriptions, sensors: [], values: {}, outputs: [{ name: "pump" }] };
 }
 
 function firstValueOf(sensor: FleetSensor): number {

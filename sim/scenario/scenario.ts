@@ -1,6 +1,8 @@
-import type { ChipId } from "../../src/fleet/model.js";
+import type { Endpoint } from "../../src/base/address.js";
 import type { Command } from "../command.js";
 import type { DeviceSpec, SensorValue } from "../engine.js";
+
+import { hostOf } from "./hosts.js";
 
 /** Words that stand for devices in an event, and so cannot name one. */
 export const ROLES = ["possessor", "holder", "all"];
@@ -15,8 +17,6 @@ export interface LinkSettings {
 export const SOUND_LINK: LinkSettings = { loss: 0, delayMs: 2, jitterMs: 0, duplicate: 0 };
 
 export interface ScenarioDevice extends Omit<DeviceSpec, "key" | "neighbours"> {
-  /** A host has none, and computes in no time. */
-  chip?: ChipId;
   /** Devices with one label share a key. */
   keyLabel: string;
   /** `Infinity` waits for a `start` event. */
@@ -28,6 +28,12 @@ export interface ScenarioDevice extends Omit<DeviceSpec, "key" | "neighbours"> {
   units?: Record<string, string>;
   /** Its fleet file gives it no link. */
   isUnlinked?: boolean;
+}
+
+/** A tether server, at the endpoint that boards dial. It is a member if one of the devices has its name. */
+export interface Gateway extends Endpoint {
+  name: string;
+  place: number;
 }
 
 /** Something done to the network. Wherever a device is named, one of `ROLES` may stand. */
@@ -91,6 +97,7 @@ export interface Scenario {
   /** Multiplies every board's computing time. 0 makes it instant. */
   cpu: number;
   devices: ScenarioDevice[];
+  gateways: Gateway[];
   /** Who can hear whom, by place in `devices`. */
   links: [number, number][];
   network: LinkSettings;
@@ -105,6 +112,15 @@ export function subscriptionNames(devices: ScenarioDevice[]): string[] {
 
 export function longestIntervalMs(devices: ScenarioDevice[]): number {
   return Math.max(...devices.flatMap((device) => device.subscriptions.map(({ intervalMs }) => intervalMs)));
+}
+
+export function shortestIntervalMs(devices: ScenarioDevice[]): number {
+  return Math.min(...devices.flatMap((device) => device.subscriptions.map(({ intervalMs }) => intervalMs)));
+}
+
+/** The devices, and after them the gateways that are no members. */
+export function machinesOf({ devices, gateways }: Pick<Scenario, "devices" | "gateways">): ScenarioDevice[] {
+  return [...devices, ...gateways.filter(({ place }) => place >= devices.length).map(({ name }) => hostOf(name, []))];
 }
 
 /** Whether the devices run a project's own programs, which do things that no scenario event shows. */

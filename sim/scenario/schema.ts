@@ -49,6 +49,7 @@ const device = z.strictObject({
   interval: interval.optional().describe("Its own configured interval."),
   key: z.string().optional().describe("A label. Devices with different labels have different keys."),
   join: z.enum(["auto", "invited"]).optional().describe("An invited device founds nothing, and waits for an add."),
+  role: z.enum(["peer", "follower"]).optional().describe("A follower never relays or possesses. Default: peer."),
   clock: z
     .strictObject({
       uptime: moment.optional().describe("What its clock reads at the first boot."),
@@ -144,6 +145,10 @@ export const scenarioSchema = z.strictObject({
     .optional()
     .describe("A count, for d1 to dN, or a list. Without it, the project in the current folder runs."),
   project: z.string().optional().describe("The project to run, as a path from this file. It replaces devices."),
+  link: z
+    .enum(["tether", "w5500"])
+    .optional()
+    .describe("The real link that listed devices use. With tether, a member named gateway runs too."),
   topology: z
     .union([z.enum(["line", "ring", "grid", "star", "mesh"]), z.array(z.tuple([name, name]))])
     .optional()

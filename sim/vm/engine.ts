@@ -4,16 +4,22 @@ import { hashOf } from "../../src/protocol/base/bytes.js";
 import type { Address } from "../../src/protocol/base/platform.js";
 import type { Command } from "../command.js";
 import type { Board, DeviceSpec, Engine, Program } from "../engine.js";
+import { WifiSocket } from "../links/wifi-socket.js";
+import { W5500 } from "../w5500/chip.js";
+import { w5500Circuit } from "../w5500/circuit.js";
 import { eventOf } from "./events.js";
 import { type Hook, Order } from "./firmware/hooks.js";
 import { priceOf } from "./meter.js";
+import type { Circuit } from "./peripherals.js";
 import { ProbePort } from "./probe-port.js";
 import type { Flashed } from "./programs.js";
-import { flashAll, hardwareOf } from "./programs.js";
+import { hardwareOf } from "./hardware.js";
+import { flashAll } from "./programs.js";
 import type { Heap } from "./heap.js";
 import { Values } from "./values.js";
 import { Vm } from "./vm.js";
 
+const REPLUG_MS = 500;
 const PARTITION = "partition";
 /** A board logs a failed read as an error, but a program is meant to live with those. */
 const SENSOR_FAULT = /^sensor .+?: /;
@@ -30,6 +36,8 @@ export class VmProgram implements Program {
   private flash: Uint8Array;
   private values: Values | undefined;
   private readonly probe: ProbePort;
+  private readonly socket: WifiSocket | undefined;
+  private readonly chip: W5500 | undefined;
 
   constructor(
     private readonly board: Board,
@@ -41,6 +49,15 @@ export class VmProgram implements Program {
       send: (to, datagram) => board.send(to, datagram),
       report: (hook, slot) => this.report(hook, slot),
     });
+    const { w5500, pins } = flashed;
+    if (board.spec.link.type === "tether") this.socket = new WifiSocket(board, board.wifi());
+    if (w5500) this.chip = new W5500(board.wire(), () => board.clockMs());
+    const circuit: Circuit = {
+      ...(this.chip && w5500 && w5500Circuit(this.chip, w5500)),
+      pins,
+      stall: (ms) => board.stall(ms),
+      interrupt: (afterMs, finish) => board.interrupt(afterMs, finish),
+    };
     this.vm = new Vm({
       ...(flash ? { flash } : { bytecode: flashed.bytecode, settings: flashed.settings }),
       clockMs: () => board.clockMs(),
@@ -48,6 +65,8 @@ export class VmProgram implements Program {
       random: (length) => board.random(length),
       heapBytes: flashed.heapBytes,
       hardware: hardwareOf(board),
+      socket: this.socket,
+      circuit,
       standIns: {
         fun2_DeviceScript__twinMessage: () => (this.vm.calls && this.probe.answer(this.vm.calls) ? 0 : undefined),
       },
@@ -60,7 +79,10 @@ export class VmProgram implements Program {
   }
 
   step(): number {
-    return this.vm.step();
+    const wakeAtMs = this.vm.step();
+    const [fault] = this.chip?.faults ?? [];
+    if (fault !== undefined) throw new Error(`the W5500 was misused: ${fault}`);
+    return this.socket?.process(this.vm) ? this.board.clockMs() : wakeAtMs;
   }
 
   receive(from: Address, datagram: Uint8Array): void {
@@ -72,7 +94,12 @@ export class VmProgram implements Program {
   }
 
   linkChanged(): void {
-    this.probe.order(Order.LinkChanged);
+    const { socket, chip } = this;
+    if (socket) return socket.drop();
+    if (!chip) return this.probe.order(Order.LinkChanged);
+    // A board asks DHCP again when its cable has been out.
+    chip.hasCable = false;
+    this.board.interrupt(REPLUG_MS, () => (chip.hasCable = true));
   }
 
   workMs(): number {
@@ -85,6 +112,7 @@ export class VmProgram implements Program {
 
   stop(): void {
     this.vm.stop();
+    this.socket?.drop();
   }
 
   private report(hook: Hook, slot: number): void {
@@ -112,7 +140,10 @@ function sensorNamesOf(specs: DeviceSpec[]): SensorNames {
 
 /** Runs each device's compiled firmware in a DeviceScript VM of its own. */
 export async function createVmEngine(specs: DeviceSpec[], onBuild?: (title: string) => void): Promise<Engine> {
-  const flashed = await flashAll(specs, onBuild);
+  const flashed = await flashAll(
+    specs.filter(({ chip }) => chip),
+    onBuild,
+  );
   const sensorNames = sensorNamesOf(specs);
   return { boot: (board) => new VmProgram(board, flashed.get(board.spec.name) as Flashed, sensorNames) };
 }

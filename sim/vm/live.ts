@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import { connect } from "node:net";
+import type { Circuit } from "./peripherals.js";
 import type { VmOptions, VmSocket } from "./vm.js";
 import { Vm } from "./vm.js";
 
@@ -14,10 +15,14 @@ export class LiveVm {
   private isStopped = false;
   private readonly clockMs: () => number;
 
-  constructor(options: Omit<VmOptions, "clockMs">) {
+  constructor(options: Omit<VmOptions, "clockMs" | "circuit"> & { circuit?: Omit<Circuit, "interrupt"> }) {
     const startMs = performance.now();
     this.clockMs = () => performance.now() - startMs;
-    this.vm = new Vm({ socket: this.tcpSocket(), ...options, clockMs: this.clockMs });
+    // No timer is as short as a transfer.
+    const interrupt: Circuit["interrupt"] = (_, finish) =>
+      setImmediate(() => this.isStopped || (finish(), this.step()));
+    const circuit = options.circuit && { ...options.circuit, interrupt };
+    this.vm = new Vm({ socket: this.tcpSocket(), ...options, circuit, clockMs: this.clockMs });
     this.timer = setTimeout(() => this.step());
   }
 

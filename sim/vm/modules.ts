@@ -35,6 +35,10 @@ const READINGS: Record<number, [bytes: number, isSigned: boolean, fractionBits: 
   0x1473a263: [2, false, 16], // button
 };
 
+const WIFI = 0x18aae1fa;
+const SIGNAL_DBM = -60;
+
+export const isWifi = (serviceClass: number): boolean => serviceClass === WIFI;
 export const isRelay = (serviceClass: number): boolean => serviceClass === RELAY;
 export const isSensor = (serviceClass: number): boolean => serviceClass === DC_VOLTAGE || serviceClass in READINGS;
 
@@ -60,6 +64,10 @@ export function sensorModule(serviceClass: number, read: () => number | undefine
     return value === undefined ? undefined : encodeReading(serviceClass, value);
   };
 }
+
+/** A radio that has joined its network. */
+export const wifiModule: Module = (command) =>
+  command === (GET | REGISTER.reading) ? Buffer.from(Int8Array.of(SIGNAL_DBM).buffer) : undefined;
 
 export function relayModule(isOn: () => boolean, set: (on: boolean) => void): Module {
   return (command, data) => {

@@ -23,7 +23,7 @@ export class NativeCalls {
   private readonly runtime: Runtime;
   private readonly sizeAt: number;
 
-  constructor(private readonly heap: Heap) {
+  constructor(readonly heap: Heap) {
     this.runtime = heap.runtime;
     this.sizeAt = this.runtime.exports.malloc(4);
   }

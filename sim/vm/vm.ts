@@ -8,6 +8,7 @@ import { Meter } from "./meter.js";
 import type { Hardware } from "./modules.js";
 import { ModuleBus } from "./modules.js";
 import { NativeCalls, type StandIns } from "./natives.js";
+import { type Circuit, peripherals } from "./peripherals.js";
 import { DOOR_LENGTH, instrument, REPLACEABLE, type Replaceable, WORD } from "./wasm/instrument.js";
 
 /** The far side of a VM's one TCP socket. It answers through `Vm.socketEvent`, never from within these calls. */
@@ -36,6 +37,8 @@ export interface VmOptions {
   /** Without it, the board has no network. */
   socket?: VmSocket;
   hardware?: Hardware;
+  /** Without it, the board has no pins and no buses. */
+  circuit?: Circuit;
   /** What the program writes to its console. `console.log` has no level. */
   onLog?(text: string, level?: "warning" | "error"): void;
   /** The runtime starts the program again about 5 s later, unless it died too. */
@@ -72,13 +75,15 @@ export class Vm {
   /** What the program's `millis()` is ahead of `clockMs`. */
   readonly aheadMs: number;
   private readonly bus: ModuleBus;
+  private readonly standIns: StandIns;
   private faultLines: string[] = [];
   private isStarted = false;
   private isDown = false;
   private isRunning = false;
 
   constructor(private readonly options: VmOptions) {
-    const { socket } = options;
+    const { socket, circuit } = options;
+    this.standIns = { ...(circuit && peripherals(circuit, this)), ...options.standIns };
     this.runtime = new Runtime(
       {
         module: (instrumented ??= compileRuntime(instrument)),
@@ -168,7 +173,7 @@ export class Vm {
     let result: number | undefined;
     if (name === "devs_verify") result = this.isShifted(first, memory.readUInt32LE(at + 4)) ? 0 : undefined;
     else if (this.isStarted)
-      result = this.options.standIns?.[name]?.(first, memory.readUInt32LE(at + 4), memory.readUInt32LE(at + 8));
+      result = this.standIns[name]?.(first, memory.readUInt32LE(at + 4), memory.readUInt32LE(at + 8));
     if (result === undefined) return 0;
     memory.writeInt32LE(result, at);
     return 1;

@@ -1,4 +1,4 @@
-import { BROADCAST_IP, type Lan, type Packet, type Station } from "./lan.js";
+import { BROADCAST_IP, type Packet, type Station, type Wire } from "./lan.js";
 import { ChipSocket, type SocketHost } from "./socket.js";
 
 // The common register block, by the W5500 datasheet's names.
@@ -8,10 +8,14 @@ const SUBR = 0x05;
 const SHAR = 0x09;
 const SIPR = 0x0f;
 const IR = 0x15;
+const SIMR = 0x18;
 const RTR = 0x19;
 const RCR = 0x1b;
 const PHYCFGR = 0x2e;
 const VERSIONR = 0x39;
+
+/** In a socket's block. */
+const BUFFER_SIZES = 0x1e;
 
 const MR_RST = 0x80;
 const IR_CONFLICT = 0x80;
@@ -21,8 +25,8 @@ const PHY_LINKED = 0x07;
 const MEMORY_BYTES = 16 * 1024;
 
 /**
- * A W5500 as its SPI host sees it: variable-length frames, the common registers, and eight UDP sockets. It has no TCP,
- * raw modes, multicast, PPPoE or interrupt pin.
+ * A W5500 as its SPI host sees it: variable-length frames, the common registers, eight UDP sockets and their interrupt
+ * pin. It has no TCP, raw modes, multicast or PPPoE.
  */
 export class W5500 implements Station {
   /** What the driver did that the datasheet forbids or that is not modelled. */
@@ -34,11 +38,11 @@ export class W5500 implements Station {
   private sockets: ChipSocket[] = [];
 
   constructor(
-    private readonly lan: Lan,
+    private readonly lan: Wire,
     private readonly nowMs: () => number,
   ) {
     this.reset();
-    lan.stations.add(this);
+    lan.plug(this);
   }
 
   /** As by its reset pin, or a brown-out. */
@@ -63,7 +67,14 @@ export class W5500 implements Station {
       if (isWrite) this.write(block, address, frame[i]);
       else answer[i] = this.read(block, address);
     }
+    if (isWrite) this.checkMemory(frame[1]);
     return answer;
+  }
+
+  /** Whether it holds its interrupt pin low. */
+  isInterrupting(): boolean {
+    const { common, sockets } = this;
+    return this.hasPower && sockets.some((socket, i) => common[SIMR] & (1 << i) && socket.hasEvents);
   }
 
   ip(): number {
@@ -115,6 +126,10 @@ export class W5500 implements Station {
     if ((block & 3) === 2) return socket.writeTx(address, value);
     if ((block & 3) !== 1) return void this.faults.push(`write to block ${block}`);
     socket.writeRegister(address, value);
+  }
+
+  private checkMemory(address: number): void {
+    if (address >> 1 !== BUFFER_SIZES >> 1) return;
     const total = (size: "rxBytes" | "txBytes"): number => this.sockets.reduce((sum, each) => sum + each[size], 0);
     if (Math.max(total("rxBytes"), total("txBytes")) > MEMORY_BYTES) this.faults.push("buffers over 16 KB");
   }

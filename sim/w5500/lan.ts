@@ -20,14 +20,26 @@ export interface Station {
   take(packet: Packet): void;
 }
 
+/** What a station's cable leads to. */
+export interface Wire {
+  plug(station: Station): void;
+  /** The MAC that answers one ARP request. */
+  arp(asker: Station, ip: number): string | undefined;
+  send(sender: Station, packet: Packet): void;
+}
+
 /** One switched Ethernet. */
-export class Lan {
+export class Lan implements Wire {
   readonly stations = new Set<Station>();
   /** Sees every frame that is sent. */
   onPacket?: (packet: Packet) => void;
 
   /** `carry` decides when a frame arrives, and may lose it. */
   constructor(private readonly carry: (arrive: () => void) => void) {}
+
+  plug(station: Station): void {
+    this.stations.add(station);
+  }
 
   arp(asker: Station, ip: number): string | undefined {
     return [...this.stations].find((station) => station !== asker && station.answers(ip))?.mac();

@@ -24,6 +24,9 @@ const EVENTS = { recv: 0x04, timeout: 0x08, sendOk: 0x10 };
 const MODE_UDP = 0x02;
 const SOCK_CLOSED = 0x00;
 const SOCK_UDP = 0x22;
+/** The datasheet gives no time for accepting a command. */
+const COMMAND_MS = 0.05;
+const FIRST_POINTER = 0xff70;
 const UDP_BYTES_MAX = 1472;
 
 /** What a socket needs from the rest of the chip. */
@@ -45,6 +48,7 @@ export class ChipSocket {
   private readonly txMemory = Buffer.alloc(16 * 1024);
   private readonly rxMemory = Buffer.alloc(16 * 1024);
   private sending?: { mac?: string; sinceMs: number; requests: number };
+  private commandAtMs = 0;
   /** RX_RD as of the last RECV command. */
   private rxFreedTo = 0;
   /** RX_RSR before the last arrival, until it is next read. */
@@ -63,6 +67,11 @@ export class ChipSocket {
     return this.registers[RXBUF_SIZE] * 1024;
   }
 
+  /** Its interrupt mask is as after a reset, and lets every event through. */
+  get hasEvents(): boolean {
+    return this.registers[IR] !== 0;
+  }
+
   listensOn(port: number): boolean {
     return this.registers[SR] === SOCK_UDP && this.word(PORT) === port;
   }
@@ -71,10 +80,7 @@ export class ChipSocket {
     if (address === RX_RSR) return this.tornSizeHigh();
     if (address === RX_RSR + 1) return this.received() & 255;
     if (address >> 1 === TX_FSR >> 1) this.setWord(TX_FSR, this.txBytes - this.unsent());
-    const value = this.registers[address] ?? 0;
-    // A command shows for one reading, so a driver that does not wait for it is caught.
-    if (address === CR) this.registers[CR] = 0;
-    return value;
+    return this.registers[address] ?? 0;
   }
 
   writeRegister(address: number, value: number): void {
@@ -107,8 +113,9 @@ export class ChipSocket {
     this.registers[IR] |= EVENTS.recv;
   }
 
-  /** Carries a send forward to the present. */
+  /** Carries a command and a send forward to the present. */
   advance(): void {
+    if (this.registers[CR] !== 0 && this.chip.nowMs() >= this.commandAtMs + COMMAND_MS) this.registers[CR] = 0;
     const send = this.sending;
     if (!send) return;
     const { everyMs, count } = this.chip.retry();
@@ -125,8 +132,11 @@ export class ChipSocket {
   }
 
   private command(code: number): void {
+    // 0 is no command, and lets a frame pass over this register.
+    if (code === 0) return;
     if (this.registers[CR] !== 0) this.chip.fault("a command before the last was accepted");
     this.registers[CR] = code;
+    this.commandAtMs = this.chip.nowMs();
     if (code === COMMANDS.open) this.open();
     else if (code === COMMANDS.close) this.close();
     else if (code === COMMANDS.send || code === COMMANDS.sendMac) this.send(code === COMMANDS.sendMac);
@@ -137,8 +147,9 @@ export class ChipSocket {
   private open(): void {
     if ((this.registers[MR] & 0x0f) !== MODE_UDP) return this.close();
     this.registers[SR] = SOCK_UDP;
-    this.registers.fill(0, TX_RD, RX_WR + 2);
-    this.rxFreedTo = 0;
+    // The datasheet does not say where the pointers start.
+    for (const pointer of [TX_RD, TX_WR, RX_RD, RX_WR]) this.setWord(pointer, FIRST_POINTER);
+    this.rxFreedTo = FIRST_POINTER;
     this.sending = this.sizeBefore = undefined;
   }
 
@@ -172,12 +183,15 @@ export class ChipSocket {
     if (this.registers[SR] !== SOCK_UDP) return;
     if (((this.word(RX_RD) - this.rxFreedTo) & 0xffff) > this.received()) this.chip.fault("RX_RD is past RX_WR");
     this.rxFreedTo = this.word(RX_RD);
+    this.sizeBefore = undefined;
   }
 
   /** As if every datagram arrived between the two bytes of a reading, which the datasheet warns can happen. */
   private tornSizeHigh(): number {
     const size = this.sizeBefore ?? this.received();
     this.sizeBefore = undefined;
+    // Its event then comes at that moment too.
+    if (size >> 8 !== this.received() >> 8) this.registers[IR] |= EVENTS.recv;
     return size >> 8;
   }
 

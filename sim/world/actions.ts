@@ -52,13 +52,18 @@ function planOf(world: World, action: Action, find: Find): Plan {
     case "freeze":
     case "readdress":
     case "sensor":
-      return planBoards(world, action, find(action.device));
+      // `all` spares a gateway that is no member, but brings it back.
+      return planBoards(
+        world,
+        action,
+        action.verb === "start" && action.device === "all" ? world.machines : find(action.device),
+      );
     default:
       return planProgram(action, find);
   }
 }
 
-function planNetwork({ network }: World, action: NetworkAction, find: Find): Plan {
+function planNetwork({ network, scenario }: World, action: NetworkAction, find: Find): Plan {
   const placesOf = (name: string): number[] => find(name).map(({ place }) => place);
   const nameOf = (name: string): string => (name === "all" ? name : find(name)[0].name);
   switch (action.verb) {
@@ -73,9 +78,14 @@ function planNetwork({ network }: World, action: NetworkAction, find: Find): Pla
     case "cut": {
       const [near, far] = action.ends.map(placesOf);
       const leads = (from: number, to: number): boolean => near.includes(from) && far.includes(to);
+      const isCut = (from: number, to: number): boolean => leads(from, to) || (!action.oneway && leads(to, from));
+      const named = scenario.gateways.filter(({ name }) => action.ends.includes(name)).map(({ place }) => place);
       return {
         details: { ends: action.ends.map(nameOf) },
-        effect: () => network.cut((from, to) => leads(from, to) || (!action.oneway && leads(to, from))),
+        effect() {
+          network.cut(isCut);
+          network.cutPaths((from, to) => isCut(from, to) && (named.includes(from) || named.includes(to)));
+        },
       };
     }
     case "network": {
@@ -114,7 +124,8 @@ function actOnBoard({ network }: World, action: BoardAction, board: SimulatedBoa
     case "freeze":
       return board.freeze(action.forMs);
     case "readdress":
-      network.readdress(board.place);
+      // The fleet knows a tethered board by its port at the gateway, which stays.
+      if (board.spec.link.type !== "tether") network.readdress(board.place);
       return board.call((program) => program.linkChanged());
     case "sensor":
       for (const [name, value] of Object.entries(action.set)) if (board.values.has(name)) board.values.set(name, value);

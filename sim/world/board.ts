@@ -2,10 +2,12 @@ import { messageOf } from "../../src/base/errors.js";
 import { TRACE_VERSION } from "../../src/trace/events.js";
 import type { Address } from "../../src/protocol/base/platform.js";
 import { CHIP_FACTORS, TICK_MS } from "../chip/prices.js";
-import type { Board, DeviceSpec, Engine, Program, SensorValue } from "../engine.js";
+import type { Board, DeviceSpec, Engine, Program, SensorValue, Wifi } from "../engine.js";
+import type { Site } from "../links/site.js";
 import { Random } from "../random.js";
 import type { ScenarioDevice } from "../scenario/scenario.js";
 import type { BoardEvent, DeviceEvent, ProgramEvent } from "../../src/trace/events.js";
+import type { Wire } from "../w5500/lan.js";
 import type { Network } from "./network.js";
 import { Processor } from "./processor.js";
 import { type Timeline, toMicrosecond } from "./timeline.js";
@@ -24,7 +26,8 @@ export interface Surroundings {
   seed: number;
   /** Multiplies every board's computing time. */
   cpu: number;
-  engine: Engine;
+  boot(board: SimulatedBoard): ReturnType<Engine["boot"]>;
+  site: Site;
   timeline: Timeline;
   network: Network;
   /** Whether events say which subscription they belong to. */
@@ -145,7 +148,27 @@ export class SimulatedBoard implements Board {
     else this.whenDone(() => this.around.emit(Object.assign(line, { t: this.around.timeline.nowMs })));
   }
 
-  /** Lets something happen once the work so far is done, unless the board goes down first. */
+  wire(): Wire {
+    return this.around.site.wireOf(this.place);
+  }
+
+  wifi(): Wifi {
+    return this.around.site.wifiOf(this.place);
+  }
+
+  interrupt(afterMs: number, finish: () => void): void {
+    this.later(this.processor.spentMs() + afterMs, () => {
+      finish();
+      if (this.waiting.length === 0) this.call(justStep);
+    });
+  }
+
+  alert(): void {
+    if (!this.program) return;
+    this.dueAtMs = Math.min(this.dueAtMs, toMicrosecond(this.processor.noticeAtMs(this.around.timeline.nowMs)));
+    this.setTimer();
+  }
+
   whenDone(effect: () => void): void {
     const spentMs = this.processor.spentMs();
     if (spentMs > 0) this.later(spentMs, effect);
@@ -263,7 +286,7 @@ export class SimulatedBoard implements Board {
     // Each boot is a task of its own, so that slow ones finish in a fixed order.
     this.around.timeline.at(this.around.timeline.nowMs, async () => {
       if (life !== this.life) return;
-      this.program = await this.around.engine.boot(this);
+      this.program = await this.around.boot(this);
       this.state = "running";
       this.resume();
     });

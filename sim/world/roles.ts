@@ -7,7 +7,10 @@ export class Roles {
   private emitters: { device: string; subscription?: string }[] = [];
   private holdings: { device: string; floor: string; untilMs: number }[] = [];
 
-  constructor(private readonly boards: SimulatedBoard[]) {}
+  constructor(
+    private readonly boards: SimulatedBoard[],
+    private readonly machines = boards,
+  ) {}
 
   observe(event: DeviceEvent): void {
     const { device } = event;
@@ -30,7 +33,7 @@ export class Roles {
         : name === "holder"
           ? this.holder(nowMs, within.floor)
           : name;
-    return this.boards.filter((board) => board.name === wanted);
+    return this.machines.filter((board) => board.name === wanted);
   }
 
   private possessor(subscription = this.boards[0].spec.subscriptions[0].name): string | undefined {

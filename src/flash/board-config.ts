@@ -1,6 +1,7 @@
 import { loadCompiler } from "../toolchain/compiler.js";
 import { CHIPS } from "../fleet/hardware/chips.js";
 import type { FleetDevice } from "../fleet/model.js";
+import { mayUseWifi } from "../toolchain/program-names.js";
 
 interface ConfigWriter {
   jsonToDcfg(config: object): object;
@@ -22,6 +23,11 @@ export function labelledPins({ board, link }: FleetDevice): Record<string, numbe
   return pins;
 }
 
+/** The first ESP32 has no source of noise for its random numbers but the radio. The later chips have an oscillator. */
+function isRadioOff({ link, board, program }: FleetDevice): boolean {
+  return link.type === "w5500" && board.chip !== "esp32" && !(program && mayUseWifi(program));
+}
+
 /**
  * The configuration that the runtime reads at power-on. A program's `configureHardware` would come too late for the
  * status LED, and writing it here lets one bare runtime serve every board with that chip.
@@ -40,6 +46,8 @@ export function boardConfigOf(device: FleetDevice): Uint8Array {
       productId: PRODUCT_ID,
       // Otherwise the runtime starts drivers of its own for the chips that it finds.
       scanI2C: false,
+      // The runtime then starts no Wi-Fi. With no network to join, it would scan and stall every 10 s.
+      ...(isRadioOff(device) && { devNetwork: true }),
       pins,
       sPin: Object.fromEntries(board.presets.map(({ pin, level }) => [labelOf(pin), level])),
       log: logPin === undefined ? {} : { pinTX: logPin },

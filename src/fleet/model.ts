@@ -125,6 +125,7 @@ export interface W5500Pins {
   miso: number;
   cs: number;
   reset?: number;
+  int?: number;
 }
 
 export interface GatewayConfig {

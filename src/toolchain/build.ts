@@ -4,7 +4,7 @@ import type { TetherSettings, W5500Settings } from "../../devs/links/settings.js
 import { type Provision, PROVISION_VERSION, provisionSettings } from "../../devs/provision.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { printable, quote } from "../base/words.js";
-import { compile } from "./compile.js";
+import { compile, type CompileOptions } from "./compile.js";
 import type { Fleet, FleetDevice, FleetLink, FleetSetting } from "../fleet/model.js";
 import type { Secrets } from "../fleet/secrets.js";
 import { specifierOf, wiringOf } from "./wiring.js";
@@ -21,13 +21,22 @@ export interface DeviceBuild {
 const SHARE_READINGS = 'import { startMember } from "systole";\nawait startMember();\n';
 const VERSION_DIGITS = 8;
 
-/** Devices of one kind share one compile: their names and keys are in the settings. */
-export async function buildDevice(fleet: Fleet, device: FleetDevice, secrets: Secrets): Promise<DeviceBuild> {
+/** What is compiled for a device. The simulator has its `probe` run between the wiring and the program. */
+export function sourcesOf(fleet: Fleet, device: FleetDevice, probe?: string): CompileOptions {
   const generated = join(fleet.folder, ".systole", "generated");
   const entry = join(generated, "main.ts");
   const program = device.program ? `import ${specifierOf(device.program)};\n` : SHARE_READINGS;
-  const files = { [entry]: `import "./wiring.js";\n${program}`, [join(generated, "wiring.ts")]: wiringOf(device) };
-  const { bytecode } = await compile({ entry, files, folder: fleet.folder, title: programTitle(device) });
+  const probing = probe ? `import ${specifierOf(probe)};\n` : "";
+  const files = {
+    [entry]: `import "./wiring.js";\n${probing}${program}`,
+    [join(generated, "wiring.ts")]: wiringOf(device),
+  };
+  return { entry, files, folder: fleet.folder, title: programTitle(device) };
+}
+
+/** Devices of one kind share one compile: their names and keys are in the settings. */
+export async function buildDevice(fleet: Fleet, device: FleetDevice, secrets: Secrets): Promise<DeviceBuild> {
+  const { bytecode } = await compile(sourcesOf(fleet, device));
   const version = createHash("sha256").update(bytecode).digest("hex").slice(0, VERSION_DIGITS);
   try {
     return { bytecode, settings: provisionSettings({ ...provisionOf(device, secrets), program: version }) };

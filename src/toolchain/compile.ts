@@ -17,6 +17,8 @@ export interface CompileOptions {
   folder?: string;
   /** What errors call the program. By default, the entry's path. */
   title?: string;
+  /** Lets the code pass what a board can run. The simulator's hooks may take it there. */
+  isUnlimited?: boolean;
   /** Called if the program is not in the cache, before the slow work. */
   onBuild?(): void;
 }
@@ -45,7 +47,12 @@ export async function compile(options: CompileOptions): Promise<Firmware> {
   const files = Object.fromEntries(Object.entries(options.files ?? {}).map(([path, text]) => [resolve(path), text]));
   const entry = resolve(options.entry);
   if (!(entry in files) && !existsSync(entry)) throw new InputError(`${options.entry}: there is no such program.`);
-  const sources: Sources = { entry, files, boards: [...new Set([packagePath(), folder])].flatMap(boardsIn) };
+  const sources: Sources = {
+    entry,
+    files,
+    boards: [...new Set([packagePath(), folder])].flatMap(boardsIn),
+    isUnlimited: options.isUnlimited,
+  };
 
   const cache = join(folder, ".devicescript", "systole");
   const name = `${hashOf(JSON.stringify([CACHE_VERSION, bundleVersion(), linkerHash(), packagePath(), sources]))}.json`;

@@ -37,6 +37,7 @@ export interface Sources {
   /** Generated modules, by absolute path. */
   files: Record<string, string>;
   boards: object[];
+  isUnlimited?: boolean;
 }
 
 export interface Compiled {
@@ -123,7 +124,7 @@ function checkSize(title: string, bytecode: Buffer): Buffer {
 }
 
 /** Compiles as `devs build` does, but writes nothing and needs nothing installed beside the program. */
-export function runCompiler({ entry, files, boards }: Sources, title = entry): Compiled {
+export function runCompiler({ entry, files, boards, isUnlimited }: Sources, title = entry): Compiled {
   const compiler = loadCompiler();
   const config = compiler.resolveBuildConfig({ hwInfo: { "@name": "systole" }, addBoards: boards });
   const prelude = stockPackages(compiler, config);
@@ -163,7 +164,10 @@ export function runCompiler({ entry, files, boards }: Sources, title = entry): C
   } catch (error) {
     throw new InputError(`${title}: DeviceScript's compiler gave up on this program: ${messageOf(error)}`);
   }
-  if (result.success) return { bytecode: checkSize(title, link(result.binary, compiler.OP_PROPS, facts())), reads };
+  if (result.success) {
+    const linked = link(result.binary, compiler.OP_PROPS, facts());
+    return { bytecode: isUnlimited ? linked : checkSize(title, linked), reads };
+  }
   const errors = [...new Set(result.diagnostics.filter(({ category }) => category === 1).map(describe))];
   const more = errors.length > ERRORS_SHOWN ? [`and ${errors.length - ERRORS_SHOWN} more`] : [];
   throw new InputError([...errors.slice(0, ERRORS_SHOWN), ...more].join("\n"));

@@ -17,6 +17,9 @@ const RELATIVE_IMPORT = /\b(?:from|import)\s*["'](\.\.?\/[^"'\n]*)["']/g;
 const CALL = /\.(reading|ageMs|setting|output|floor)\((?=((?:[^(),]|\([^()]*\))*)(?:,([^(),]*))?[,)])/g;
 const LITERAL = /^\s*(["'`])([^"'`\\$]*)\1\s*$/;
 const PROGRAMS_SENSORS = /\bsensors\s*[:=]\s*\{[^]*/;
+/** Any package but Systole's and DeviceScript's own may use it too. */
+const WIFI_USE =
+  /\bWifi\b|["']@devicescript\/(net|cloud)\b|\b(?:from|import)\s*["'](?!\.|systole\b|@devicescript\/|@dsboard\/)/;
 const KEY = /([\p{L}\p{N}_.-]{1,64})["']?\s*[:(]/gu;
 
 /**
@@ -40,6 +43,11 @@ export function unknownNames(fleet: Fleet, devices = fleet.devices): string[] {
       return fault ? printable(`${relative(".", path)}:${code.slice(0, index).split("\n").length}: ${fault}`) : [];
     });
   });
+}
+
+/** Whether a program may use the runtime's Wi-Fi or its socket itself, as far as its text shows. */
+export function mayUseWifi(program: string): boolean {
+  return sourcesOf(program).some(({ code }) => WIFI_USE.test(code));
 }
 
 /** A program and the project's modules that it imports. */

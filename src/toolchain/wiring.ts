@@ -43,13 +43,13 @@ class ModuleText {
   }
 }
 
-/** The module that starts a device's hardware and hands it to `startMember`. The simulator brings its own link. */
-export function wiringOf(device: FleetDevice, { link = true } = {}): string {
+/** The module that starts a device's hardware and hands it to `startMember`. */
+export function wiringOf(device: FleetDevice): string {
   const text = new ModuleText();
   const fields = (pairs: [string, string | undefined][]): string =>
     `{ ${pairs.flatMap(([key, value]) => (value ? `${literal(key)}: ${value}` : [])).join(", ")} }`;
   const wiring = fields([
-    ["link", link ? linkStarter(text, device.link) : undefined],
+    ["link", linkStarter(text, device.link)],
     ["sensors", fields(device.sensors.map((sensor) => [sensor.name, sensorSource(text, sensor)]))],
     ["outputs", fields(device.outputs.map((output) => [output.name, relay(text, output)]))],
   ]);
@@ -68,7 +68,7 @@ function linkStarter(text: ModuleText, link: FleetLink): string | undefined {
   const pins = Object.entries({ ...bus, rst }).flatMap(([line, pin]) =>
     pin === undefined ? [] : `${line}: ${text.pin(pin)}`,
   );
-  return `${text.use("w5500", "systole/devs/links/w5500/spi-bus.js")}({ ${pins.join(", ")} })`;
+  return `${text.use("w5500", "systole/devs/links/w5500/w5500.js")}({ ${pins.join(", ")} })`;
 }
 
 function sensorSource(text: ModuleText, sensor: FleetSensor): string | undefined {

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { simpleHardware } from "../../sim/vm/modules.js";
-import { heapBytesOf } from "../../sim/vm/programs.js";
 import { buildDevice } from "../../src/toolchain/build.js";
 import { loadCompiler } from "../../src/toolchain/compiler.js";
-import { boardConfigOf } from "../../src/flash/board-config.js";
+import { boardConfigOf, labelledPins } from "../../src/flash/board-config.js";
 import { BOARD_CONFIG_BYTES } from "../../src/flash/layout.js";
 import { loadFleet } from "../../src/fleet/fleet.js";
 import { listBoards } from "../../src/fleet/hardware/boards.js";
@@ -60,7 +59,7 @@ function fleetFor({ id, chip, pins, i2c }) {
 describe("the firmware with every driver", () => {
   // A bare chip gets the same bytecode as a board with that chip and link.
   for (const [id, read] of [...listBoards(folderWith())].filter(([id]) => !id.endsWith("_bare")))
-    it(`compiles for ${id}, fits its partition, and on Wi-Fi reads its sensors in the VM`, async function () {
+    it(`compiles for ${id}, fits its partition, and reads its sensors in the VM`, async function () {
       const fleet = fleetFor(read());
       const [device] = fleet.devices;
       const { bytecode, settings } = await buildDevice(fleet, device, { key: Buffer.from(KEY, "hex") });
@@ -72,14 +71,16 @@ describe("the firmware with every driver", () => {
       assert.deepEqual(decoded.errors, []);
       const flash = flashImage(bytecode, settings);
 
-      // The VM has no pins, so it cannot boot a W5500's wiring. On a board, the configuration must offer them.
+      // A program gets only the pins that the configuration offers.
       const offered = Object.entries(decoded.settings).flatMap(([key, pin]) => (key.startsWith("pins.") ? pin : []));
       for (const pin of Object.values(device.link.pins ?? {})) assert.ok(offered.includes(pin), `pin ${pin}`);
-      if (device.link.type === "w5500") return;
+      assert.equal(decoded.settings.devNetwork, device.link.type === "w5500" ? 1 : undefined);
 
       const relays = {};
       const hardware = simpleHardware({ air: 21, gas: 1013, shed: 60, soil: 0.5, [ODD_NAME]: 1 }, relays);
-      const { logs, panics } = virtualVm({ flash, hardware, heapBytes: heapBytesOf(device) }).run(20_000);
+      const circuit = { pins: labelledPins(device), interrupt() {} };
+      const heapBytes = (device.board.chip === "esp32s2" ? 40 : 64) * 1024;
+      const { logs, panics } = virtualVm({ flash, hardware, circuit, heapBytes }).run(20_000);
       assert.deepEqual(panics, []);
       assert.ok(logs.includes("21 1013 50 1 3 4 60"), logs.slice(-5).join("\n"));
       assert.deepEqual(relays, { pump: true });

@@ -64,7 +64,7 @@ describe("the DHCP client", () => {
     message.set(reply(5).subarray(240), 108);
     const dhcp = requesting();
     takeReply(dhcp, MAC, message, 1);
-    assert.deepEqual([dhcp.ip, dhcp.router, dhcp.endsAtMs], [ip("192.168.1.50"), ip("192.168.1.1"), 600_000]);
+    assert.deepEqual([dhcp.ip, dhcp.router, dhcp.endsAtMs], [ip("192.168.1.50"), ip("192.168.1.1"), 599_500]);
   });
 
   it("ignores a NAK from a server that it did not ask", () => {

@@ -6,7 +6,7 @@ import { tcpSocket } from "./support/virtual-tcp.js";
 import { bootWired, PORT, virtualLan } from "./support/wired.js";
 import { program, seededBytes, World } from "./support/world.js";
 
-/** What the runtime keeps for the 20 labelled pins of a Feather S2. The VM has none. */
+/** What the runtime keeps for the 20 labelled pins of a Feather S2. These boards label few or none. */
 const PINS_BYTES = 20 * 144;
 const HEAP_BYTES_MAX = 24_000 - PINS_BYTES;
 /** The ESP32-S2's. */

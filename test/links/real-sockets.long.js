@@ -5,11 +5,10 @@ import { LiveVm } from "../../sim/vm/live.js";
 import { loopbackRouter } from "../../sim/w5500/bridge.js";
 import { W5500 } from "../../sim/w5500/chip.js";
 import { Lan } from "../../sim/w5500/lan.js";
-import { spiSocket } from "../../sim/w5500/spi-socket.js";
 import { until } from "../support/until.js";
 import { memberSettings } from "./support/members.js";
 import { Project } from "./support/processes.js";
-import { PORT } from "./support/wired.js";
+import { circuitOf, PORT } from "./support/wired.js";
 import { program } from "./support/world.js";
 
 describe("every kind of link, over real sockets", () => {
@@ -51,7 +50,7 @@ describe("every kind of link, over real sockets", () => {
     const wired = boot({
       bytecode: await program("wired-member"),
       settings: memberSettings("wired", link),
-      socket: spiSocket(chip, (bytes) => setImmediate(() => wired.vm.socketEvent("data", bytes))),
+      circuit: circuitOf(chip),
     });
 
     const nodeReceipts = () => {

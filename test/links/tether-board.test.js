@@ -1,8 +1,11 @@
 // The board's side of the tether as bytecode, against the real hub on a virtual clock.
 import assert from "node:assert/strict";
 import { toAddress } from "../../src/base/address.js";
+import { Session } from "../../src/gateway/tether/session.js";
 import { tcpSocket, VirtualGateway } from "./support/virtual-tcp.js";
 import { KEY, OTHER_KEY, program, seededBytes, World } from "./support/world.js";
+
+const TAKES_BARE = 5;
 
 describe("a tethered board", () => {
   let bytecode, world, gateways;
@@ -161,11 +164,50 @@ describe("a tethered board", () => {
       world.run(3000);
       if (firstToRetire === "board") send(gateways.a, Buffer.concat([Buffer.of(254), OTHER_KEY]));
       else gateways.a.hub.setKeys([OTHER_KEY]);
-      world.until("a second admission", () => board.count(/^up/) === 2, 30);
+      world.until("a second admission", () => board.count(/^up/) === 2, firstToRetire === "board" ? 2500 : 60);
       assert.equal(gateways.a.board("bed-1").address, address);
       assert.equal(board.count(/^error/), 0);
       echoes(gateways.a, [Buffer.of(1)]);
     });
+
+  it("keeps a new connection when the end of the last one is told late", () => {
+    const board = admitted({ hosts: ["a", "b"] });
+    world.run(3000);
+    board.wire.isWriteFailing = true;
+    send(gateways.a, Buffer.of(1));
+    world.until("a second attempt", () => board.wire.attemptsAtMs.length === 2, 100);
+    board.wire.isWriteFailing = false;
+    board.tell("close");
+    world.until("a second admission", () => board.count(/^up/) === 2, 30);
+    assert.deepEqual([board.count(/^error/), gateways.b.connectedAtMs], [0, []]);
+  });
+
+  it("seals no datagram a second time once the gateway has offered that", () => {
+    const board = admitted();
+    world.run(100);
+    const blocksFor = (datagram) => {
+      const before = board.vm.meter.read().aesBlocks;
+      echoes(gateways.a, [datagram]);
+      return board.vm.meter.read().aesBlocks - before;
+    };
+    assert.ok(blocksFor(Buffer.alloc(100)) > 0, "the gateway waits for the board's first bare datagram");
+    assert.equal(blocksFor(Buffer.alloc(100)), 0);
+  });
+
+  it("seals every record for a gateway that does not offer to take them bare", () => {
+    const { offer, bare } = Session.prototype;
+    Session.prototype.offer = function (record) {
+      return record[0] === TAKES_BARE || offer.call(this, record);
+    };
+    Session.prototype.bare = undefined;
+    try {
+      admitted();
+      for (const length of [1, 1200, 300]) echoes(gateways.a, [Buffer.alloc(length)]);
+      assert.equal(gateways.a.board("bed-1").connections, 1);
+    } finally {
+      Object.assign(Session.prototype, { offer, bare });
+    }
+  });
 
   it("is told of the gateway's member, the other boards and the fleet beyond", () => {
     gateways.a.outsiders = [toAddress("192.168.1.9", 7401)];

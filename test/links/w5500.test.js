@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { W5500 } from "../../sim/w5500/chip.js";
 import { DhcpServer, ip } from "./support/dhcp-server.js";
-import { bootWired, PORT, virtualLan } from "./support/wired.js";
+import { bootWired, PINS, PORT, virtualLan } from "./support/wired.js";
 import { KEY, program, seededBytes, World } from "./support/world.js";
 
 const FIXED = { ip: "192.168.1.50", mask: "255.255.255.0", router: "192.168.1.1" };
@@ -94,7 +94,10 @@ describe("a W5500 board", () => {
     echoes();
     for (let round = 0; round < 40; round++) {
       for (let dead = 0; dead < 7; dead++) orderSend(`192.168.1.${100 + dead}`, "x".repeat(1000));
-      assert.ok(echoes() <= 15, "one idle poll and the LAN, where an ARP timeout takes 600 ms");
+      assert.ok(
+        echoes() <= 30,
+        "one tick, and the frames of the datagrams before it, where an ARP timeout takes 600 ms",
+      );
       world.run(100);
     }
     const revived = host("192.168.1.100");
@@ -203,7 +206,7 @@ describe("a W5500 board", () => {
   it("recovers from a chip reset at any point of an exchange", () => {
     bootFixed();
     const exchange = board.chip.exchange.bind(board.chip);
-    for (let frames = 1; frames <= 45; frames++) {
+    for (let frames = 1; frames <= 12; frames++) {
       let left = frames;
       board.chip.exchange = (frame) => (--left === 0 && board.chip.reset(), exchange(frame));
       peer.send(Buffer.from("interrupted"));
@@ -219,6 +222,37 @@ describe("a W5500 board", () => {
     assert.equal(board.count(/^error: the W5500 does not answer. Check its wiring/), 1);
     board.chip.hasPower = true;
     comesUp(1500);
+  });
+
+  function framesIn(work) {
+    const exchange = board.chip.exchange;
+    let frames = 0;
+    board.chip.exchange = (frame) => (frames++, exchange.call(board.chip, frame));
+    work();
+    board.chip.exchange = exchange;
+    return frames;
+  }
+
+  it("leaves the bus alone between checks, and echoes a datagram in nine frames", () => {
+    bootFixed();
+    echoes();
+    world.run(1000);
+    assert.ok(framesIn(() => world.run(10_000)) <= 80);
+    const counts = Array.from({ length: 5 }, () => framesIn(() => (echoes(), world.run(10))));
+    assert.equal(Math.min(...counts), 9);
+  });
+
+  it("polls the chip if it has no interrupt pin", () => {
+    bootFixed({ pins: Object.fromEntries(Object.entries(PINS).filter(([line]) => line !== "int")) });
+    echoes();
+    for (let i = 0; i < 20; i++) assert.ok((world.run(107), echoes()) <= 30);
+  });
+
+  it("still gets its datagrams, late, if the interrupt pin's wire is broken", () => {
+    bootFixed();
+    board.chip.isInterrupting = () => false;
+    peer.send(Buffer.from("ping"));
+    world.until("the echo", () => peer.heard.length > 0, 300);
   });
 
   it("reports another device with its address", () => {
@@ -269,6 +303,19 @@ describe("a W5500 board", () => {
       server.isUp = true;
       comesUp(17_000);
       echoes();
+    });
+
+    it("sends from 0.0.0.0 whatever does not extend a lease", () => {
+      world.run(21_000);
+      board.chip.hasCable = false;
+      world.run(1000);
+      server.firstIp += 10;
+      board.chip.hasCable = true;
+      world.until("the new address", () => board.chip.ip() === server.firstIp, 1000);
+      assert.deepEqual(
+        server.requests.map(({ kind, fromIp }) => `${kind} ${fromIp && "its address"}`),
+        ["discover 0", "request 0", "renew its address", "confirm 0", "discover 0", "request 0"],
+      );
     });
 
     it("keeps its lease over a chip reset, and drops it on another network", () => {

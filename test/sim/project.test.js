@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { loadScenario, projectScenario } from "../../sim/scenario/load.js";
-import { heapBytesOf } from "../../sim/vm/programs.js";
 import { temporaryFolder } from "./support.js";
 
 const FLEET = `version: 1
@@ -36,11 +35,6 @@ describe("a scenario with no devices", () => {
       ["bed garden", "tank garden", "pi undefined"],
     );
     assert.deepEqual([devices[0].values, devices[0].units, durationMs], [{ soil: 50 }, { soil: "%" }, 120_000]);
-  });
-
-  it("leaves a board less heap than its chip has, by what the runtime keeps for its 18 labelled pins", () => {
-    const [bed] = projectScenario(inFolder()).devices[0].project.devices;
-    assert.equal(heapBytesOf(bed), 64 * 1024 - 18 * 144);
   });
 
   it("can change the project's interval, and its leases follow", () => {

@@ -1,9 +1,7 @@
-// The stock socket, less its traps. This file alone looks inside it, which the pinned runtime version allows:
-// - `recv` cannot look without waiting, `close` does not wake it, and its timeout hangs when the clock wraps.
-// - `send` sleeps and then throws when the runtime's queue is full, and the protocol must not be suspended.
+// The runtime's one TCP socket, by its native calls, which the pinned runtime version allows. The stock class cannot
+// look without waiting, hangs when the clock wraps, and sleeps in a send, in the middle of which the protocol must not.
 import * as ds from "@devicescript/core";
-import type { Socket } from "@devicescript/net";
-import { connect } from "@devicescript/net";
+import { pause } from "../../clock.js";
 
 /**
  * An ESP32 connects in a worker that cannot be cancelled, and its events do not say which attempt they belong to. So
@@ -11,43 +9,68 @@ import { connect } from "@devicescript/net";
  */
 const CONNECT_MS = 20000;
 
-interface Inside {
-  buffers: Buffer[];
-  closed: boolean;
-  emitter: ds.Emitter<unknown>;
-}
-
 interface Natives {
+  _socketOpen(host: string, port: number): number;
+  _socketClose(): number;
   _socketWrite(bytes: Buffer): number;
+  _socketOnEvent(event: string, bytes: Buffer): void;
 }
 
-/**
- * Gives `undefined` while the board has no network, and throws if the host cannot be reached. `onEvent` is called on
- * data and on closing.
- */
-export async function openSocket(host: string, port: number, onEvent: () => void): Promise<Socket | undefined> {
-  let socket: Socket;
-  try {
-    socket = await connect({ host, port, timeout: CONNECT_MS });
-  } catch (error) {
-    if (error instanceof RangeError) return undefined;
-    throw error;
+/** What has come and was not taken yet. */
+let segments: Buffer[] = [];
+/** The last event other than data: `open`, `close` or `error`. It is empty while the socket connects. */
+let state = "";
+/** The link's fiber, only while it idles, so that no other wait of it is cut short. */
+let idler: ds.Fiber | undefined;
+
+function onEvent(event: string, bytes: Buffer): void {
+  if (event === "data") segments.push(bytes);
+  else state = state === "open" && event === "close" ? "error" : event;
+  wake();
+}
+
+export function wake(): void {
+  if (idler) idler.resume(undefined);
+  idler = undefined;
+}
+
+/** Ends early at any event of the socket's, or at `wake`. */
+export async function idle(ms: number): Promise<void> {
+  idler = ds.Fiber.self();
+  await pause(ms);
+  idler = undefined;
+}
+
+/** False if the host cannot be reached. It throws while the board has no network. */
+export async function openSocket(host: string, port: number): Promise<boolean> {
+  (ds as unknown as Natives)._socketOnEvent = onEvent;
+  const untilMs = ds.millis() + CONNECT_MS;
+  // A failed connect is an `error`. A `close` before any `open` is the late end of the connection before, at which the
+  // runtime stops telling of this one.
+  for (state = "close"; (state === "close" || !state) && ds.millis() < untilMs;) {
+    if (state) {
+      state = "";
+      segments = [];
+      (ds as unknown as Natives)._socketOpen(host, port);
+    }
+    await idle(untilMs - ds.millis());
   }
-  // A connection that ends just as it opens gives no socket.
-  if (!socket) throw new Error("closed at once");
-  (socket as unknown as Inside).emitter.subscribe(onEvent);
-  return socket;
+  return isOpen();
 }
 
-export function takeSegment(socket: Socket): Buffer | undefined {
-  return (socket as unknown as Inside).buffers.shift();
+export function isOpen(): boolean {
+  return state === "open";
 }
 
-export function isClosed(socket: Socket): boolean {
-  return (socket as unknown as Inside).closed === true;
+export function takeSegment(): Buffer | undefined {
+  return segments.length > 0 ? segments.shift() : undefined;
 }
 
-/** False if the bytes were lost, which leaves the stream out of step. */
-export function writeSocket(bytes: Buffer): boolean {
-  return (ds as unknown as Natives)._socketWrite(bytes) === 0;
+/** Bytes that are lost leave the stream out of step, so the socket then counts as closed. */
+export function writeSocket(bytes: Buffer): void {
+  if ((ds as unknown as Natives)._socketWrite(bytes) !== 0) state = "error";
+}
+
+export function closeSocket(): void {
+  (ds as unknown as Natives)._socketClose();
 }

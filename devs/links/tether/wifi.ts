@@ -8,13 +8,15 @@ const RETRY_MS = 500;
 const NO_SIGNAL = -128;
 const SET_RSSI = 0x2101;
 
-export interface Radio {
-  /** In dBm, or NaN. */
-  signalDbm: number;
+let signalDbm = NaN;
+
+/** In dBm, or NaN. */
+export function wifiSignal(): number {
+  return signalDbm;
 }
 
 /** Gives the runtime the network, which it then joins and rejoins by itself, and follows the signal's strength. */
-export async function runWifi(radio: Radio, ssid: string, password: string): Promise<void> {
+export async function runWifi(ssid: string, password: string): Promise<void> {
   const wifi = new ds.Wifi();
   let isAdded = false;
   for (;;) {
@@ -26,11 +28,11 @@ export async function runWifi(radio: Radio, ssid: string, password: string): Pro
         // Once its 32-bit clock has wrapped, the runtime answers from a cache until a write, which the radio ignores.
         await wifi.sendCommand(SET_RSSI, hex``);
         const rssi = await wifi.reading.read();
-        radio.signalDbm = rssi > NO_SIGNAL ? rssi : NaN;
+        signalDbm = rssi > NO_SIGNAL ? rssi : NaN;
       }
     } catch {
-      radio.signalDbm = NaN;
+      signalDbm = NaN;
     }
-    await sleep(radio.signalDbm < 0 ? SIGNAL_EVERY_MS : isAdded ? SIGNAL_EVERY_MS / 6 : RETRY_MS);
+    await sleep(signalDbm < 0 ? SIGNAL_EVERY_MS : isAdded ? SIGNAL_EVERY_MS / 6 : RETRY_MS);
   }
 }

@@ -1,24 +1,28 @@
 // The chip holds a socket for as long as its ARP request goes unanswered. So the fleet's socket never asks: it sends
 // to MACs from this table, which spare sockets fill by sending one byte to the neighbour's discard port.
-import type { Bus } from "./chip.js";
+import * as ds from "@devicescript/core";
+import { DATA_AT, read } from "./bus.js";
+import type { UdpSocket } from "./chip.js";
 import {
-  command,
-  Command,
+  aim,
   FIRST_RESOLVER,
   MAC_BYTES,
   openUdp,
-  read,
-  readNumber,
+  RESOLVERS,
   SEND_OK,
   Sn,
-  socketBlock,
-  SOCKETS,
+  SOCKET_STRIDE,
   TIMEOUT,
   transmit,
 } from "./chip.js";
+import { hurry } from "./hurry.js";
 
 /** A board's 8 synapses, and as many again for devices that only greet it. */
 const ENTRIES = 16;
+/** The table starts with the low byte of each entry's address, which the runtime can search natively. */
+const ASKING = ENTRIES;
+/** Next is a byte for each resolver: 1 more than the entry that it asks for, or 0. */
+const FIRST_ENTRY = ASKING + RESOLVERS;
 const enum Entry {
   Ip = 0,
   Mac = 4,
@@ -29,8 +33,6 @@ const enum Entry {
   AskAtS = 12,
   Bytes = 16,
 }
-/** After the entries, a byte for each socket: 1 more than the entry that it asks for, or 0. */
-const ASKING = ENTRIES * Entry.Bytes;
 
 export const enum Resolution {
   Unknown,
@@ -45,80 +47,100 @@ const SILENT_S = 3;
 const DISCARD_PORT = 9;
 const RESOLVER_PORTS = 49152;
 
-export function newArpTable(): Buffer {
-  return Buffer.alloc(ASKING + SOCKETS);
+let table: Buffer;
+/** Questions that are out. */
+let asked = 0;
+let hasSilent = false;
+
+export function forgetMacs(): void {
+  table = Buffer.alloc(FIRST_ENTRY + ENTRIES * Entry.Bytes);
+  asked = 0;
 }
 
-function find(table: Buffer, ip: number): number {
-  for (let at = 0; at < ASKING; at += Entry.Bytes) if (table.getAt(at, "u32") === ip) return at;
-  return -1;
+function placeOf(entry: number): number {
+  return FIRST_ENTRY + entry * Entry.Bytes;
 }
 
-function isAsking(table: Buffer, at: number): boolean {
-  return table.indexOf(at / Entry.Bytes + 1, ASKING) >= 0;
+function find(ip: number): number {
+  for (let entry = -1; ;) {
+    entry = table.indexOf(ip & 255, entry + 1, ENTRIES);
+    if (entry < 0 || table.getAt(placeOf(entry), "u32") === ip) return entry;
+  }
+}
+
+function resolverFor(mark: number): number {
+  return table.indexOf(mark, ASKING, FIRST_ENTRY) - ASKING;
 }
 
 /** Frees the least useful entry. Each use counts as a second, so a crowd of greetings displaces no synapse. */
-function claim(table: Buffer, ip: number): number {
+function claim(ip: number): number {
   let victim = 0;
   let lowest = Infinity;
-  for (let at = 0; at < ASKING; at += Entry.Bytes) {
-    const worth = table.getAt(at + Entry.AskAtS, "u32") + table[at + Entry.Uses];
-    if (worth >= lowest || isAsking(table, at)) continue;
-    victim = at;
+  for (let entry = 0; entry < ENTRIES; entry++) {
+    const worth = table.getAt(placeOf(entry) + Entry.AskAtS, "u32") + table[placeOf(entry) + Entry.Uses];
+    if (worth >= lowest || resolverFor(entry + 1) >= 0) continue;
+    victim = entry;
     lowest = worth;
   }
-  table.fillAt(victim, Entry.Bytes, 0);
-  table.setAt(victim, "u32", ip);
+  table.fillAt(placeOf(victim), Entry.Bytes, 0);
+  table.setAt(placeOf(victim), "u32", ip);
+  table[victim] = ip & 255;
   return victim;
 }
 
-/** What is known of this address, without waiting. If that is nothing or is old, a spare socket starts to ask. */
-export async function resolve(bus: Bus, table: Buffer, ip: number, nowMs: number): Promise<Resolution> {
-  let at = find(table, ip);
-  if (at < 0 || (nowMs / 1000 >= table.getAt(at + Entry.AskAtS, "u32") && !isAsking(table, at))) {
-    const socket = table.indexOf(0, ASKING + FIRST_RESOLVER) - ASKING;
-    if (socket < 0) return at >= 0 ? table[at + Entry.State] : Resolution.Unknown;
-    if (at < 0) at = claim(table, ip);
-    if (table[at + Entry.State] === Resolution.Silent) table[at + Entry.State] = Resolution.Unknown;
-    table[ASKING + socket] = at / Entry.Bytes + 1;
-    await openUdp(bus, socket, RESOLVER_PORTS + socket);
-    await transmit(bus, socket, ip * 65536 + DISCARD_PORT, [Buffer.alloc(1)]);
+/**
+ * Aims the socket at an address if its MAC is known. If nothing is known or it is old, a spare socket starts to ask.
+ * It never waits for the answer.
+ */
+export async function resolve(socket: UdpSocket, to: number, ip: number): Promise<Resolution> {
+  let entry = find(ip);
+  const isDue = entry < 0 || ds.millis() / 1000 >= table.getAt(placeOf(entry) + Entry.AskAtS, "u32");
+  if (isDue && asked < RESOLVERS && (entry < 0 || resolverFor(entry + 1) < 0)) {
+    if (entry < 0) entry = claim(ip);
+    // Of the states, only `Known` outlasts a new question.
+    table[placeOf(entry) + Entry.State] &= Resolution.Known;
+    const resolver = resolverFor(0);
+    table[ASKING + resolver] = entry + 1;
+    asked++;
+    const asker = await openUdp(FIRST_RESOLVER + resolver * SOCKET_STRIDE, RESOLVER_PORTS + resolver);
+    await aim(asker, ip, DISCARD_PORT, table, 0);
+    await transmit(asker, hex`00`, true);
+    hurry();
+  }
+  if (entry < 0) return Resolution.Unknown;
+  const at = placeOf(entry);
+  if (table[at + Entry.State] === Resolution.Known) {
+    table[at + Entry.Uses] = Math.min(255, table[at + Entry.Uses] + 1);
+    if (socket.destination !== to) await aim(socket, ip, to - ip * 65536, table, at + Entry.Mac);
+    socket.destination = to;
   }
   return table[at + Entry.State];
 }
 
-/** The MAC of an address that `resolve` has just called known. */
-export function useMac(table: Buffer, ip: number): Buffer {
-  const at = find(table, ip);
-  if (table[at + Entry.Uses] < 255) table[at + Entry.Uses] += 1;
-  return table.slice(at + Entry.Mac, at + Entry.Mac + MAC_BYTES);
-}
-
 /** An address that was silent has spoken, so it is worth asking for again at once. */
-export function noteHeard(table: Buffer, ip: number): void {
-  const at = find(table, ip);
-  if (at >= 0 && table[at + Entry.State] === Resolution.Silent) table.setAt(at + Entry.AskAtS, "u32", 0);
+export function noteHeard(from: number): void {
+  const entry = hasSilent ? find(Math.floor(from / 65536)) : -1;
+  if (entry >= 0 && table[placeOf(entry) + Entry.State] === Resolution.Silent)
+    table.setAt(placeOf(entry) + Entry.AskAtS, "u32", 0);
 }
 
-/** Takes in the answers and timeouts that have come. True while some question is still out. */
-export async function collectAnswers(bus: Bus, table: Buffer, nowMs: number): Promise<boolean> {
-  let isWaiting = false;
-  for (let socket = FIRST_RESOLVER; socket < SOCKETS; socket++) {
-    if (table[ASKING + socket] === 0) continue;
-    const at = (table[ASKING + socket] - 1) * Entry.Bytes;
-    const events = await readNumber(bus, socketBlock(socket), Sn.IR, 1);
-    if ((events & (SEND_OK | TIMEOUT)) === 0) {
-      isWaiting = true;
-      continue;
-    }
-    const isKnown = (events & SEND_OK) !== 0;
-    if (isKnown) table.blitAt(at + Entry.Mac, await read(bus, socketBlock(socket), Sn.DHAR, MAC_BYTES), 0, MAC_BYTES);
+/** Takes in the answers and timeouts that have come. */
+export async function collectAnswers(socket: UdpSocket): Promise<void> {
+  for (let resolver = 0; asked > 0 && resolver < RESOLVERS; resolver++) {
+    if (table[ASKING + resolver] === 0) continue;
+    const state = await read(FIRST_RESOLVER + resolver * SOCKET_STRIDE, Sn.MR, Sn.DHAR + MAC_BYTES);
+    const events = state[DATA_AT + Sn.IR];
+    if ((events & (SEND_OK | TIMEOUT)) === 0) continue;
+    const at = placeOf(table[ASKING + resolver] - 1);
+    const isKnown = events & SEND_OK;
+    if (!isKnown) hasSilent = true;
+    table.blitAt(at + Entry.Mac, state, DATA_AT + Sn.DHAR, MAC_BYTES);
     table[at + Entry.State] = isKnown ? Resolution.Known : Resolution.Silent;
     table[at + Entry.Uses] = table[at + Entry.Uses] >> 1;
-    table.setAt(at + Entry.AskAtS, "u32", Math.floor(nowMs / 1000) + (isKnown ? KNOWN_S : SILENT_S));
-    table[ASKING + socket] = 0;
-    await command(bus, socket, Command.Close);
+    table.setAt(at + Entry.AskAtS, "u32", Math.floor(ds.millis() / 1000) + (isKnown ? KNOWN_S : SILENT_S));
+    table[ASKING + resolver] = 0;
+    asked--;
+    // The MAC in its registers may be the old one.
+    socket.destination = 0;
   }
-  return isWaiting;
 }

@@ -1,46 +1,41 @@
-// The W5500's registers and UDP sockets. Names and addresses are the datasheet's.
+// The W5500's registers and UDP sockets. Names and addresses are the datasheet's. A block is given as it stands in a
+// frame's control byte.
+import { DATAGRAM_BYTES_MAX } from "../../../src/protocol/base/limits.js";
 import { sleep } from "../../clock.js";
-import { readBig, writeBig } from "./ipv4.js";
-
-/** The wires to the chip. */
-export interface Bus {
-  /** One SPI frame, with chip select low throughout. It gives the bytes that came back meanwhile. */
-  exchange(frame: Buffer): Promise<Buffer>;
-  /** Pulses the reset pin, if there is one. */
-  reset(): Promise<void>;
-}
+import type { Pins } from "./bus.js";
+import { DATA_AT, exchange, openBus, pulseReset, read, wordAt, WRITE, writeWord } from "./bus.js";
+import type { Addressing } from "./ipv4.js";
+import { writeBig } from "./ipv4.js";
 
 export const COMMON_BLOCK = 0;
 export const enum Common {
   MR = 0x00,
-  /** The router, then SUBR, SHAR and SIPR. */
   GAR = 0x01,
   SUBR = 0x05,
   SHAR = 0x09,
   SIPR = 0x0f,
   IR = 0x15,
-  RTR = 0x19,
-  RCR = 0x1b,
   PHYCFGR = 0x2e,
   VERSIONR = 0x39,
 }
 
 export const enum Sn {
   MR = 0x00,
+  /** Followed by IR, so one frame gives a command and clears events. */
   CR = 0x01,
   IR = 0x02,
   SR = 0x03,
   PORT = 0x04,
   /** The destination's MAC, then its IP and port. */
   DHAR = 0x06,
+  /** Followed by TXBUF_SIZE. */
   RXBUF_SIZE = 0x1e,
   TX_WR = 0x24,
-  /** Followed by RX_RD. */
   RX_RSR = 0x26,
   RX_RD = 0x28,
 }
 
-export const enum Command {
+const enum Command {
   Open = 0x01,
   Close = 0x10,
   Send = 0x20,
@@ -50,163 +45,161 @@ export const enum Command {
 
 export const SEND_OK = 0x10;
 export const TIMEOUT = 0x08;
-export const SOCK_UDP = 0x22;
 export const MAC_BYTES = 6;
 
-/** The sockets' jobs. All from `FIRST_RESOLVER` on find MAC addresses. */
-export const FLEET_SOCKET = 0;
-export const DHCP_SOCKET = 1;
-export const FIRST_RESOLVER = 2;
-export const SOCKETS = 8;
+/** The register blocks of the sockets, by their jobs. All from `FIRST_RESOLVER` on find MAC addresses. */
+export const SOCKET_STRIDE = 0x20;
+export const FLEET_SOCKET = 0x08;
+export const DHCP_SOCKET = 0x28;
+export const FIRST_RESOLVER = 0x48;
+export const RESOLVERS = 6;
+/** From a socket's registers to its buffers. */
+const TX_BLOCK = 0x08;
+const RX_BLOCK = 0x10;
 
 const VERSION = 4;
 const MR_RESET = 0x80;
-const MR_FORCE_ARP = 0x02;
 const MODE_UDP = 0x02;
-const FRAME_HEADER_BYTES = 3;
+const SOCK_UDP = 0x22;
+const ALL_EVENTS = 0xff;
 /** The chip puts the sender's IP and port and the length before each datagram. */
 const UDP_HEADER_BYTES = 8;
-/** Three tries of 200 ms, in which a neighbour on Wi-Fi wakes. RTR counts in 100 microseconds. */
-const ARP_RTR = 2000;
-const ARP_RCR = 2;
-/** The chip takes microseconds over a command or a frame, so this many looks a millisecond apart mean a fault. */
-const LOOKS_MAX = 20;
+/** Giving room back takes three frames, so it waits until this much has been read. */
+const FREE_BYTES = 1024;
+/** The chip takes microseconds over a command or a frame, so this many looks a tick apart mean a fault. */
+const LOOKS_MAX = 8;
 
-/** A datagram that arrived. */
-export interface Received {
-  ip: number;
-  port: number;
-  payload: Buffer;
+/** The driver keeps a socket's pointers itself, to spare the frames that would read them. */
+export class UdpSocket {
+  /** The address that its registers hold, or 0. */
+  destination = 0;
+  /** Who sent the datagram that `receive` last gave. */
+  sender = 0;
+  /** How far it has read beyond `freedTo`, and how far it knows the chip to have written. */
+  taken = 0;
+  filled = 0;
+
+  constructor(
+    readonly block: number,
+    public writeAt: number,
+    public freedTo: number,
+  ) {}
 }
 
-export function socketBlock(socket: number): number {
-  return socket * 4 + 1;
+/** Brings the chip from any state to one with no address and no open socket. */
+export async function startChip(pins: Pins): Promise<void> {
+  openBus(pins);
+  if (pins.rst && !(await isAnswering())) await pulseReset(pins.rst);
+  await writeWord(COMMON_BLOCK, Common.MR, MR_RESET << 8);
+  await sleep(1);
+  if (!(await isAnswering())) throw new Error("does not answer. Check its wiring and power");
+  // The 16 KB for receiving are shared out as 8, 2 and six times 1. Shrinking first keeps the sum within them.
+  for (let i = 0; i < RESOLVERS; i++) await writeWord(FIRST_RESOLVER + i * SOCKET_STRIDE, Sn.RXBUF_SIZE, 0x0102);
+  await writeWord(FLEET_SOCKET, Sn.RXBUF_SIZE, 0x0802);
 }
 
-function newFrame(block: number, address: number, isWrite: boolean, length: number): Buffer {
-  const frame = Buffer.alloc(FRAME_HEADER_BYTES + length);
-  frame[0] = (address >> 8) & 255;
-  frame[1] = address & 255;
-  frame[2] = (block << 3) | (isWrite ? 4 : 0);
-  return frame;
+async function isAnswering(): Promise<boolean> {
+  return (await read(COMMON_BLOCK, Common.VERSIONR, 1))[DATA_AT] === VERSION;
 }
 
-export async function read(bus: Bus, block: number, address: number, length: number): Promise<Buffer> {
-  return (await bus.exchange(newFrame(block, address, false, length))).slice(FRAME_HEADER_BYTES);
+/**
+ * Writes the common registers from MR to RCR. Besides the addresses, they say: ask by ARP at every send that has no
+ * MAC; forget a conflict; only the fleet's socket pulls the interrupt pin; and ARP makes three tries of 200 ms, in
+ * which a neighbour on Wi-Fi wakes.
+ */
+export async function configure(mac: Buffer, addressing: Addressing, ip: number): Promise<void> {
+  const frame = hex`000000 02 00000000 00000000 000000000000 00000000 0000 80 00 00 01 07d0 02`.slice();
+  writeBig(frame, DATA_AT + Common.GAR, 4, addressing.router);
+  writeBig(frame, DATA_AT + Common.SUBR, 4, addressing.mask);
+  frame.blitAt(DATA_AT + Common.SHAR, mac, 0, MAC_BYTES);
+  writeBig(frame, DATA_AT + Common.SIPR, 4, ip);
+  await exchange(COMMON_BLOCK + WRITE, Common.MR, frame);
 }
 
-export async function write(bus: Bus, block: number, address: number, data: Buffer): Promise<void> {
-  const frame = newFrame(block, address, true, data.length);
-  frame.blitAt(FRAME_HEADER_BYTES, data, 0, data.length);
-  await bus.exchange(frame);
-}
-
-export async function readNumber(bus: Bus, block: number, address: number, length: number): Promise<number> {
-  return readBig(await bus.exchange(newFrame(block, address, false, length)), FRAME_HEADER_BYTES, length);
-}
-
-export async function writeNumber(
-  bus: Bus,
-  block: number,
-  address: number,
-  length: number,
-  value: number,
-): Promise<void> {
-  const frame = newFrame(block, address, true, length);
-  writeBig(frame, FRAME_HEADER_BYTES, length, value);
-  await bus.exchange(frame);
-}
-
-/** Waits briefly until some of these bits of a register are set, or until all are clear. */
-export async function settles(
-  bus: Bus,
-  block: number,
-  address: number,
-  bits: number,
-  toSet: boolean,
-): Promise<boolean> {
+/** Gives a command and clears `events`. It then waits until the chip has taken it, and has raised the events `awaited`. */
+async function command(block: number, code: Command, events: number, awaited: number): Promise<void> {
+  await writeWord(block, Sn.CR, (code << 8) | events);
   for (let look = 0; look < LOOKS_MAX; look++) {
-    if ((((await readNumber(bus, block, address, 1)) & bits) !== 0) === toSet) return true;
+    const state = await read(block, Sn.CR, 2);
+    if (state[DATA_AT] === 0 && (state[DATA_AT + 1] & awaited) === awaited) return;
     if (look > 1) await sleep(1);
   }
-  return false;
-}
-
-export async function command(bus: Bus, socket: number, code: Command): Promise<void> {
-  await writeNumber(bus, socketBlock(socket), Sn.CR, 1, code);
-  if (!(await settles(bus, socketBlock(socket), Sn.CR, 255, false))) throw new Error("takes no commands");
-}
-
-/** Brings the chip from any state to one with this MAC, no address and no open socket. */
-export async function startChip(bus: Bus, mac: Buffer): Promise<void> {
-  if ((await readNumber(bus, COMMON_BLOCK, Common.VERSIONR, 1)) !== VERSION) await bus.reset();
-  await writeNumber(bus, COMMON_BLOCK, Common.MR, 1, MR_RESET);
-  await settles(bus, COMMON_BLOCK, Common.MR, MR_RESET, false);
-  if ((await readNumber(bus, COMMON_BLOCK, Common.VERSIONR, 1)) !== VERSION)
-    throw new Error("does not answer. Check its wiring and power");
-  await writeNumber(bus, COMMON_BLOCK, Common.MR, 1, MR_FORCE_ARP);
-  await write(bus, COMMON_BLOCK, Common.SHAR, mac);
-  await writeNumber(bus, COMMON_BLOCK, Common.RTR, 2, ARP_RTR);
-  await writeNumber(bus, COMMON_BLOCK, Common.RCR, 1, ARP_RCR);
-  // The 16 KB for receiving are shared out as 8, 2 and six times 1. Shrinking first keeps the sum within them.
-  for (let socket = FIRST_RESOLVER; socket < SOCKETS; socket++)
-    await writeNumber(bus, socketBlock(socket), Sn.RXBUF_SIZE, 1, 1);
-  await writeNumber(bus, socketBlock(FLEET_SOCKET), Sn.RXBUF_SIZE, 1, 8);
+  throw new Error("takes no commands");
 }
 
 /** Also the way to empty a socket: after an ARP timeout, the unsent bytes would lead the next datagram. */
-export async function openUdp(bus: Bus, socket: number, port: number): Promise<void> {
-  const block = socketBlock(socket);
-  await command(bus, socket, Command.Close);
-  await writeNumber(bus, block, Sn.IR, 1, 255);
-  await writeNumber(bus, block, Sn.MR, 1, MODE_UDP);
-  await writeNumber(bus, block, Sn.PORT, 2, port);
-  await command(bus, socket, Command.Open);
-  if (!(await settles(bus, block, Sn.SR, SOCK_UDP, true))) throw new Error("opens no socket");
+export async function openUdp(block: number, port: number): Promise<UdpSocket> {
+  await command(block, Command.Close, ALL_EVENTS, 0);
+  await writeWord(block, Sn.MR, MODE_UDP << 8);
+  await writeWord(block, Sn.PORT, port);
+  await command(block, Command.Open, 0, 0);
+  const state = await read(block, Sn.MR, Sn.RX_RD + 2);
+  if (state[DATA_AT + Sn.SR] !== SOCK_UDP) throw new Error("opens no socket");
+  return new UdpSocket(block, wordAt(state, DATA_AT + Sn.TX_WR), wordAt(state, DATA_AT + Sn.RX_RD));
 }
 
-/** Starts to send one datagram to an `Address`. Without a MAC, the chip first asks by ARP, unless this is a broadcast. */
-export async function transmit(bus: Bus, socket: number, to: number, pieces: Buffer[], mac?: Buffer): Promise<void> {
-  const block = socketBlock(socket);
-  const destination = Buffer.alloc(MAC_BYTES + 6);
-  const ip = Math.floor(to / 65536);
-  if (mac) destination.blitAt(0, mac, 0, MAC_BYTES);
-  else destination.fillAt(0, MAC_BYTES, 255);
-  writeBig(destination, MAC_BYTES, 4, ip);
-  writeBig(destination, MAC_BYTES + 4, 2, to - ip * 65536);
-  await write(bus, block, Sn.DHAR, destination);
-  // Pointers run freely over 16 bits, and the chip maps them into the buffer.
-  let pointer = await readNumber(bus, block, Sn.TX_WR, 2);
-  for (const piece of pieces) {
-    await write(bus, block + 1, pointer, piece);
-    pointer += piece.length;
+/** Sets where the socket sends to. The MAC is the six bytes from `macAt` in `macs`. */
+export async function aim(socket: UdpSocket, ip: number, port: number, macs: Buffer, macAt: number): Promise<void> {
+  const frame = Buffer.alloc(DATA_AT + MAC_BYTES + 6);
+  frame.blitAt(DATA_AT, macs, macAt, MAC_BYTES);
+  frame[DATA_AT + 6] = ip >> 24;
+  frame[DATA_AT + 7] = ip >> 16;
+  frame[DATA_AT + 8] = ip >> 8;
+  frame[DATA_AT + 9] = ip & 255;
+  frame[DATA_AT + 10] = port >> 8;
+  frame[DATA_AT + 11] = port;
+  await exchange(socket.block + WRITE, Sn.DHAR, frame);
+}
+
+/** Sends a datagram and waits until it has left. With `asks`, the chip first finds the MAC by ARP, and nothing waits. */
+export async function transmit(socket: UdpSocket, datagram: Buffer, asks: boolean): Promise<void> {
+  const block = socket.block;
+  const frame = Buffer.alloc(DATA_AT + datagram.length);
+  frame.blitAt(DATA_AT, datagram, 0, datagram.length);
+  await exchange(block + TX_BLOCK + WRITE, socket.writeAt, frame);
+  socket.writeAt = (socket.writeAt + datagram.length) & 0xffff;
+  await writeWord(block, Sn.TX_WR, socket.writeAt);
+  // The last send's event is cleared a byte's time after this one starts, and the shortest takes seven times as long.
+  await command(block, asks ? Command.Send : Command.SendMac, SEND_OK, asks ? 0 : SEND_OK);
+}
+
+/** Lets the interrupt pin go. What arrives from now on pulls it again. */
+export async function clearEvents(socket: UdpSocket): Promise<void> {
+  await writeWord(socket.block, Sn.CR, ALL_EVENTS);
+}
+
+/**
+ * Looks at how much has arrived. The size can grow between its two bytes, and then reads too small. `receive` finds
+ * that out, and the arrival pulls the interrupt pin, so one reading is enough.
+ */
+export async function look(socket: UdpSocket): Promise<void> {
+  socket.filled = wordAt(await read(socket.block, Sn.RX_RSR, 2), DATA_AT);
+}
+
+/** The next datagram of those that `look` saw, if there is a whole one. One that is too long comes back empty. */
+export async function receive(socket: UdpSocket): Promise<Buffer | undefined> {
+  const block = socket.block;
+  const size = socket.filled - socket.taken;
+  if (size < UDP_HEADER_BYTES) return undefined;
+  // Bytes are far cheaper than frames, so this reads on past the header for as long as a datagram can be.
+  const count = Math.min(size, UDP_HEADER_BYTES + DATAGRAM_BYTES_MAX);
+  const frame = await read(block + RX_BLOCK, socket.freedTo + socket.taken, count);
+  const length = wordAt(frame, DATA_AT + 6);
+  if (UDP_HEADER_BYTES + length > size) {
+    await look(socket);
+    if (socket.filled - socket.taken === size) throw new Error("gave a damaged datagram");
+    return await receive(socket);
   }
-  await writeNumber(bus, block, Sn.TX_WR, 2, pointer);
-  await command(bus, socket, mac ? Command.SendMac : Command.Send);
-}
-
-/** The next datagram, if there is one. One longer than `bytesMax` is skipped unread, and comes back empty. */
-export async function receive(bus: Bus, socket: number, bytesMax: number): Promise<Received | undefined> {
-  const block = socketBlock(socket);
-  const size = await receivedSize(bus, block);
-  if (size === 0) return undefined;
-  const pointer = await readNumber(bus, block, Sn.RX_RD, 2);
-  const header = await read(bus, block + 2, pointer, UDP_HEADER_BYTES);
-  const length = readBig(header, 6, 2);
-  if (UDP_HEADER_BYTES + length > size) throw new Error("gave a damaged datagram");
-  const payload = await read(bus, block + 2, pointer + UDP_HEADER_BYTES, length <= bytesMax ? length : 0);
-  await writeNumber(bus, block, Sn.RX_RD, 2, pointer + UDP_HEADER_BYTES + length);
-  await command(bus, socket, Command.Receive);
-  return { ip: readBig(header, 0, 4), port: readBig(header, 4, 2), payload };
-}
-
-/** The size can change between its two bytes, so it counts only once two readings agree. */
-async function receivedSize(bus: Bus, block: number): Promise<number> {
-  let size = 0;
-  for (let look = 0; look < LOOKS_MAX; look++) {
-    const last = size;
-    size = await readNumber(bus, block, Sn.RX_RSR, 2);
-    if (size === last) return size;
+  socket.sender = (wordAt(frame, DATA_AT) * 65536 + wordAt(frame, DATA_AT + 2)) * 65536 + wordAt(frame, DATA_AT + 4);
+  socket.taken += UDP_HEADER_BYTES + length;
+  if (socket.taken >= FREE_BYTES) {
+    socket.freedTo = (socket.freedTo + socket.taken) & 0xffff;
+    socket.filled -= socket.taken;
+    socket.taken = 0;
+    await writeWord(block, Sn.RX_RD, socket.freedTo);
+    await command(block, Command.Receive, 0, 0);
   }
-  return 0;
+  const datagram = Buffer.alloc(length > DATAGRAM_BYTES_MAX ? 0 : length);
+  datagram.blitAt(0, frame, DATA_AT + UDP_HEADER_BYTES, length);
+  return datagram;
 }

@@ -1,28 +1,34 @@
-import { randomBuffer } from "@devicescript/crypto";
-import { DATAGRAM_BYTES_MAX } from "../../../src/protocol/base/limits.js";
-import type { Bus } from "./chip.js";
-import { command, Command, DHCP_SOCKET, openUdp, receive, transmit } from "./chip.js";
-import type { Request } from "./dhcp-message.js";
+import * as ds from "@devicescript/core";
+import type { Platform } from "../../../src/protocol/base/platform.js";
+import type { UdpSocket } from "./chip.js";
+import { aim, configure, DHCP_SOCKET, look, openUdp, receive, transmit } from "./chip.js";
 import { CLIENT_PORT, REQUEST_BYTES, SERVER_PORT, writeRequest } from "./dhcp-message.js";
 import type { Dhcp } from "./dhcp.js";
 import { nextRequest, Phase, takeReply } from "./dhcp.js";
+import { hurry } from "./hurry.js";
 import { BROADCAST_IP } from "./ipv4.js";
 
-/** Takes in one reply, and gives the request that is due, if any. That may end the lease, so apply it before sending. */
-export async function stepDhcp(bus: Bus, dhcp: Dhcp, mac: Buffer, nowMs: number): Promise<Request | undefined> {
-  if (dhcp.phase !== Phase.Bound) {
-    const received = await receive(bus, DHCP_SOCKET, DATAGRAM_BYTES_MAX);
-    if (received && received.port === SERVER_PORT) takeReply(dhcp, mac, received.payload, nowMs);
-    if ((dhcp.phase as Phase) === Phase.Bound) await command(bus, DHCP_SOCKET, Command.Close);
-  }
-  return nowMs >= dhcp.dueAtMs ? nextRequest(dhcp, nowMs, randomBuffer(4).getAt(0, "u32")) : undefined;
-}
+let socket: UdpSocket | undefined;
 
-/** It does not wait: a dead server's ARP timeout holds only DHCP's own socket. */
-export async function sendRequest(bus: Bus, dhcp: Dhcp, mac: Buffer, request: Request): Promise<void> {
+/** Takes in the replies that have come, and sends the request that is due. */
+export async function stepDhcp(dhcp: Dhcp, mac: Buffer, platform: Platform): Promise<void> {
+  if (socket && dhcp.tries > 0) {
+    await look(socket);
+    for (let reply = await receive(socket); reply; reply = await receive(socket))
+      if (socket.sender - Math.floor(socket.sender / 65536) * 65536 === SERVER_PORT)
+        takeReply(dhcp, mac, reply, ds.millis());
+  }
+  if (ds.millis() < dhcp.dueAtMs) return;
+  const request = nextRequest(dhcp, ds.millis(), platform.random(4).getAt(0, "u32"));
   const message = Buffer.alloc(REQUEST_BYTES);
   writeRequest(message, mac, request);
-  await openUdp(bus, DHCP_SOCKET, CLIENT_PORT);
-  const ip = dhcp.phase === Phase.Renewing ? dhcp.server : BROADCAST_IP;
-  await transmit(bus, DHCP_SOCKET, ip * 65536 + SERVER_PORT, [message]);
+  // Only a request that extends a lease may come from its address (RFC 2131, 4.1).
+  await configure(mac, dhcp, request.clientIp);
+  socket = await openUdp(DHCP_SOCKET, CLIENT_PORT);
+  // A dead server's ARP timeout holds only this socket, and nothing waits for it.
+  const isRenewing = dhcp.phase === Phase.Renewing;
+  await aim(socket, isRenewing ? dhcp.server : BROADCAST_IP, SERVER_PORT, hex`ffffffffffff`, 0);
+  await transmit(socket, message, isRenewing);
+  await configure(mac, dhcp, dhcp.ip);
+  hurry();
 }

@@ -2,6 +2,7 @@
 import type { Bytes } from "../../../src/protocol/base/bytes.js";
 import type { Reply, Request } from "./dhcp-message.js";
 import { MessageType, readReply } from "./dhcp-message.js";
+import type { Addressing } from "./ipv4.js";
 import { isUnicast } from "./ipv4.js";
 
 export const enum Phase {
@@ -22,14 +23,9 @@ const RENEW_RETRY_MS_MIN = 60000;
 const REQUESTS_MAX = 3;
 /** A shorter lease would only keep the board busy. */
 const LEASE_S_MIN = 10;
+/** The caller looks only a few times a second, and must not use an address beyond its lease. */
+const EARLY_MS = 500;
 const DEFAULT_MASK = 4294967040;
-
-/** A board's place on its LAN. With `ip` 0 it has none. */
-export interface Addressing {
-  ip: number;
-  mask: number;
-  router: number;
-}
 
 export interface Dhcp extends Addressing {
   phase: Phase;
@@ -143,7 +139,7 @@ function bind(dhcp: Dhcp, reply: Reply): void {
   dhcp.router = reply.router;
   if (isUnicast(reply.server)) dhcp.server = reply.server;
   dhcp.rebindAtMs = dhcp.askedAtMs + rebindingS * 1000;
-  dhcp.endsAtMs = dhcp.askedAtMs + leaseS * 1000;
+  dhcp.endsAtMs = dhcp.askedAtMs + leaseS * 1000 - EARLY_MS;
   become(dhcp, Phase.Bound, dhcp.askedAtMs + renewalS * 1000);
 }
 

@@ -2,6 +2,13 @@ import type { Bytes } from "../../../src/protocol/base/bytes.js";
 
 export const BROADCAST_IP = 4294967295;
 
+/** A board's place on its LAN. With `ip` 0 it has none. */
+export interface Addressing {
+  ip: number;
+  mask: number;
+  router: number;
+}
+
 /** An unsigned number in network order, as the chip and DHCP have them. */
 export function readBig(bytes: Bytes, offset: number, length: number): number {
   let value = 0;

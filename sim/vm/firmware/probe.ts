@@ -3,10 +3,10 @@
 import * as ds from "@devicescript/core";
 import { allOutputs, handleOf } from "../../../devs/api/outputs.js";
 import { enter } from "../../../devs/board/run-loop.js";
-import type { Link, LinkHost } from "../../../devs/link.js";
+import type { Link, LinkHost, LinkStarter } from "../../../devs/link.js";
 import { fromClient } from "../../../devs/sensors/client.js";
 import type { Wiring } from "../../../devs/wiring.js";
-import { wire } from "../../../devs/wiring.js";
+import { wire, wiredLink } from "../../../devs/wiring.js";
 import type { Drop } from "../../../src/protocol/base/drops.js";
 import type { Handler } from "../../../src/protocol/groups/message.js";
 import type { Observer, Verdict } from "../../../src/protocol/observer.js";
@@ -23,6 +23,7 @@ interface Engine {
   _twinMessage(hook: Hook | Address, subject: unknown): void;
 }
 
+const startRealLink: LinkStarter | undefined = wiredLink();
 let observer: Observer;
 let driver: Driver;
 let isCommanding = false;
@@ -119,7 +120,7 @@ function traceProgram(subscription: Subscription): void {
   };
 }
 
-function startLink(host: LinkHost): Link {
+function startLink(host: LinkHost, settings: never): Link {
   const device = enter();
   const given = readSetup();
   observer = device.context.observer;
@@ -134,8 +135,9 @@ function startLink(host: LinkHost): Link {
   driver = new Driver(device.subscriptions, given.interests, pump, $$report);
   device.attach(driver);
   if (given.hasProgram) for (const subscription of device.subscriptions) traceProgram(subscription);
-  for (const address of given.neighbours) host.addNeighbour(address);
   $$serve.start(host);
+  if (startRealLink) return startRealLink(host, settings);
+  for (const address of given.neighbours) host.addNeighbour(address);
   $$carry.start(host);
   return { send: (ds as unknown as Engine)._twinMessage, signal: noSignal };
 }

@@ -35,7 +35,6 @@ export const REPLACEABLE = {
   prop_GPIO_value: [3, false],
   dcfg_get_next_entry: [2, true],
   dcfg_get_pin: [1, true],
-  dcfg_get_string: [2, true],
   devs_verify: [2, true],
 } as const;
 export type Replaceable = keyof typeof REPLACEABLE;

@@ -61,7 +61,14 @@ function readBoard(id: string, path: string): Board {
       led?.pin === undefined ? undefined : { pin: pinAt("led", led.pin), type: led.type, activeHigh: led.activeHigh },
     w5500:
       "ETH_CS" in pins
-        ? { sck: ethernet("SCK"), mosi: ethernet("MOSI"), miso: ethernet("MISO"), cs: pins.ETH_CS, reset: pins.ETH_RST }
+        ? {
+            sck: ethernet("SCK"),
+            mosi: ethernet("MOSI"),
+            miso: ethernet("MISO"),
+            cs: pins.ETH_CS,
+            reset: pins.ETH_RST,
+            int: pins.ETH_INT,
+          }
         : undefined,
     presets: Object.entries(sPin).map(([label, level]) => ({ pin: pinAt("sPin", label), level })),
   };

@@ -43,13 +43,18 @@ function resolveW5500(draft: Draft, { value, path }: Located<W5500Entry>, board:
 
 function claimPins({ value, path }: Located<NonNullable<W5500Entry["pins"]>>, ledger: PinLedger): W5500Pins {
   const claim = (line: string, pin: PinEntry): number =>
-    ledger.claim({ value: pin, path: [...path, line] }, line === "miso" ? "input" : "output", `the W5500's ${line}`);
+    ledger.claim(
+      { value: pin, path: [...path, line] },
+      line === "miso" || line === "int" ? "input" : "output",
+      `the W5500's ${line}`,
+    );
   return {
     sck: claim("sck", value.sck),
     mosi: claim("mosi", value.mosi),
     miso: claim("miso", value.miso),
     cs: claim("cs", value.cs),
     reset: value.reset === undefined ? undefined : claim("reset", value.reset),
+    int: value.int === undefined ? undefined : claim("int", value.int),
   };
 }
 

@@ -96,7 +96,7 @@ const linkSchema = z.union([
       port: z.int().min(1).max(65535).optional(),
       peers: z.array(ipEndpoint).max(PEERS_MAX).optional().describe("Neighbours that a broadcast does not reach."),
       pins: z
-        .strictObject({ sck: pin, mosi: pin, miso: pin, cs: pin, reset: pin.optional() })
+        .strictObject({ sck: pin, mosi: pin, miso: pin, cs: pin, reset: pin.optional(), int: pin.optional() })
         .optional()
         .describe("For a module that is not part of the board."),
     }),

@@ -7,6 +7,8 @@ import type { Stream, StreamListener } from "./transport.js";
 /** Whoever has a connection at present: first the lobby, then a seat. */
 export interface FrameHandler {
   readonly frameBytesMax: number;
+  /** Without it, a bare frame is malformed. */
+  bare?(record: Bytes): void;
   frame(content: Bytes): void;
   /** The stream holds something that is no frame. */
   malformed(): void;
@@ -28,7 +30,9 @@ export class Connection implements StreamListener {
       const content = this.reader.next(hostPrimitives, this.handler.frameBytesMax);
       if (content === undefined) return;
       if (content === null) return this.handler.malformed();
-      this.handler.frame(content);
+      if (!this.reader.isBare) this.handler.frame(content);
+      else if (this.handler.bare) this.handler.bare(content);
+      else return this.handler.malformed();
     }
   }
 

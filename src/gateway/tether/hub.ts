@@ -26,19 +26,20 @@ const LOCAL_IPS = 2 ** 24;
 /** The tether server without its sockets: it seats boards, and routes their datagrams within the fleet. */
 export class TetherHub {
   /** The gateway's own member, as its boards see it. It is port 0, and the boards have the other ports. */
-  private readonly memberAddress: Address = randomInt(1, LOCAL_IPS) * 65536;
+  private readonly memberAddress: Address;
   private readonly seats = new Map<Address, Seat>();
   private readonly lastSeenMs = new Map<Address, number>();
   /** When the ping went out that will settle each contested name. */
   private readonly contestedAtMs = new WeakMap<Visitor, number>();
   private readonly lobby: Lobby;
   private keys: HostBytes[];
-  private lastAddress = this.memberAddress;
+  private lastAddress: Address;
 
   constructor(
     private readonly options: TetherOptions,
     private readonly transport: Transport,
   ) {
+    this.lastAddress = this.memberAddress = (options.localIp ?? randomInt(1, LOCAL_IPS)) * 65536;
     this.keys = options.keys.map(HostBytes.copyOf);
     this.lobby = new Lobby({
       keys: () => this.keys,
@@ -56,7 +57,8 @@ export class TetherHub {
   /** Takes a datagram from the gateway's member. False means that `to` is not local, so it is for the member's socket. */
   send(to: Address, datagram: Uint8Array): boolean {
     if (!isLocal(to)) return false;
-    this.deliver(to, this.memberAddress, datagram);
+    const seat = this.seats.get(to);
+    if (seat) this.relay(undefined, seat, datagram, () => this.deliver(to, this.memberAddress, datagram));
     return true;
   }
 
@@ -119,7 +121,7 @@ export class TetherHub {
     const port = this.transport.openPort((from, datagram) => {
       if (this.lastSeenMs.has(from)) this.deliver(seat.address, from, datagram);
       else seat.blocked++;
-    });
+    }, name);
     const seat: Seat = new Seat(name, this.lastAddress, port, beatOf(this.options.intervalMs), {
       nowMs: () => this.transport.nowMs(),
       datagram: (from, to, datagram) => this.forward(from, to, datagram),
@@ -141,11 +143,18 @@ export class TetherHub {
   }
 
   private forward(from: Seat, to: Address, datagram: Bytes): void {
+    const bytes = asUint8Array(datagram);
+    const seat = this.seats.get(to);
     if (to === this.memberAddress || this.isMembersSocket(from, to))
-      this.options.toMember(from.address, asUint8Array(datagram));
-    else if (isLocal(to)) this.seats.get(to)?.deliver(from.address, datagram);
-    else if (this.lastSeenMs.has(to)) from.port.send(to, asUint8Array(datagram));
-    else from.blocked++;
+      this.relay(from, undefined, bytes, () => this.options.toMember?.(from.address, bytes));
+    else if (seat) this.relay(from, seat, bytes, () => this.deliver(to, from.address, bytes));
+    else if (this.lastSeenMs.has(to)) from.port.send(to, bytes);
+    else if (!isLocal(to)) from.blocked++;
+  }
+
+  private relay(from: Seat | undefined, to: Seat | undefined, datagram: Uint8Array, pass: () => void): void {
+    if (this.transport.relay) this.transport.relay(from?.name, to?.name, datagram, pass);
+    else pass();
   }
 
   /** A board that failed over to this gateway may know its member by the address that the other gateway saw. */
@@ -168,10 +177,18 @@ export class TetherHub {
     return hasChanged;
   }
 
-  private tellNeighbours(): void {
-    const boards = [...this.seats.keys()];
+  /** It does so by itself when boards or outsiders come and go. */
+  tellNeighbours(): void {
+    const seats = [...this.seats.values()];
     const outsiders = [...this.lastSeenMs.keys()];
-    [...this.seats.values()].forEach((seat, i) => seat.tell(neighboursOf(i, boards, this.memberAddress, outsiders)));
+    for (const seat of seats) {
+      const reached = seats.filter(
+        (other) => other === seat || (this.transport.reaches?.(seat.name, other.name) ?? true),
+      );
+      const boards = reached.map(({ address }) => address);
+      const told = neighboursOf(reached.indexOf(seat), boards, this.memberAddress, outsiders);
+      seat.tell(told.filter((address) => address !== this.memberAddress || this.options.toMember));
+    }
   }
 }
 

@@ -33,8 +33,10 @@ export interface TetherOptions {
   intervalMs: number;
   /** The UDP port of the gateway's own member. */
   memberPort: number;
-  /** A board's datagram for the gateway's own member. */
-  toMember(from: Address, datagram: Uint8Array): void;
+  /** A board's datagram for the gateway's own member, if it has one. */
+  toMember?(from: Address, datagram: Uint8Array): void;
+  /** The address in 0.0.0.0/8 for all that is local to this run of the gateway. By default, a random one. */
+  localIp?: number;
   /** The addresses of that member's synapses. Boards exchange UDP with these and with nothing else. */
   fleetAddresses(): Address[];
   onRefused?(refusal: TetherRefusal): void;

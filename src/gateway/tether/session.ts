@@ -3,8 +3,10 @@ import type { Bytes } from "../../protocol/base/bytes.js";
 import type { Address } from "../../protocol/base/platform.js";
 import { makeWelcome } from "../../protocol/tether/admission.js";
 import { type Channel, End, newChannel, newRecord, openRecord, sealRecord } from "../../protocol/tether/channel.js";
+import { frameOf } from "../../protocol/tether/frames.js";
 import {
   ADDRESS_BYTES,
+  BARE,
   DEAD_BEATS,
   Kind,
   PING_BEATS,
@@ -28,12 +30,20 @@ export interface SessionListener {
   ended(): void;
 }
 
+function bareFrame(record: Bytes): Bytes {
+  const frame = frameOf(hostPrimitives, record);
+  frame.setAt(0, "u16", BARE + record.length);
+  return frame;
+}
+
 /** One admitted connection: its records, the board's window, and whether the board is still there. */
 export class Session implements FrameHandler {
   readonly frameBytesMax = SEALED_BYTES_MAX;
   heardAtMs: number;
   private pingedAtMs = -Infinity;
   private inFlightBytes = 0;
+  /** The board has sent a bare datagram, so it takes them too. */
+  private mayBare = false;
   private readonly channel: Channel;
 
   constructor(
@@ -45,13 +55,15 @@ export class Session implements FrameHandler {
     this.heardAtMs = listener.nowMs();
     board.connection.handler = this;
     board.connection.write(makeWelcome(hostPrimitives, board.sessionKey, beatMs));
+    this.offer(newRecord(hostPrimitives, Kind.TakesBare, 0));
   }
 
   /** Sends the record if the window has room for it. */
   offer(record: Bytes): boolean {
     if (this.inFlightBytes + record.length + RECORD_COST_BYTES > WINDOW_BYTES) return false;
     this.inFlightBytes += record.length + RECORD_COST_BYTES;
-    this.board.connection.write(sealRecord(hostPrimitives, this.channel, record));
+    const isBare = this.mayBare && record[0] === Kind.Datagram;
+    this.board.connection.write(isBare ? bareFrame(record) : sealRecord(hostPrimitives, this.channel, record));
     return true;
   }
 
@@ -69,7 +81,15 @@ export class Session implements FrameHandler {
   }
 
   frame(content: Bytes): void {
-    const record = openRecord(hostPrimitives, this.channel, content);
+    this.take(openRecord(hostPrimitives, this.channel, content));
+  }
+
+  bare(record: Bytes): void {
+    this.mayBare = true;
+    this.take(record[0] === Kind.Datagram && record.length >= RECORD_HEADER_BYTES ? record : undefined);
+  }
+
+  private take(record: Bytes | undefined): void {
     if (!record || record.getAt(1, "u16") > this.inFlightBytes) return this.end();
     this.heardAtMs = this.listener.nowMs();
     const credit = record.getAt(1, "u16");

@@ -25,5 +25,9 @@ export interface Port {
 /** The hub's clock and sockets. */
 export interface Transport {
   nowMs(): number;
-  openPort(receive: (from: Address, datagram: Uint8Array) => void): Port;
+  openPort(receive: (from: Address, datagram: Uint8Array) => void, board: string): Port;
+  /** Passes a datagram from one board to another, or not. `undefined` is the gateway's member. By default, all pass. */
+  relay?(from: string | undefined, to: string | undefined, datagram: Uint8Array, pass: () => void): void;
+  /** Boards are told only of those that they reach. By default, all do. */
+  reaches?(board: string, other: string): boolean;
 }

@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Primitives } from "./wire.js";
-import { LENGTH_BYTES } from "./wire.js";
+import { BARE, LENGTH_BYTES } from "./wire.js";
 
 export function joinBytes(primitives: Primitives, first: Bytes, second: Bytes): Bytes {
   const both = primitives.alloc(first.length + second.length);
@@ -18,10 +18,12 @@ export function frameOf(primitives: Primitives, content: Bytes): Bytes {
 }
 
 /**
- * Cuts a byte stream into frames, however TCP split or joined them. It allocates each frame once, at its own size,
- * since a board's heap has few large holes. Between frames it keeps nothing.
+ * Cuts a byte stream into frames, however TCP split or joined them. It allocates each frame once,
+ * and between frames it keeps nothing.
  */
 export class FrameReader {
+  /** Whether the last frame was marked `BARE`. */
+  isBare = false;
   private segment: Bytes | undefined;
   private offset = 0;
   private content: Bytes | undefined;
@@ -48,7 +50,8 @@ export class FrameReader {
         content.blitAt(this.taken - LENGTH_BYTES, this.segment, this.offset, count);
       } else if (this.taken === 0) this.lengthLow = this.segment[this.offset];
       else {
-        const length = this.segment[this.offset] * 256 + this.lengthLow;
+        const length = (this.segment[this.offset] * 256 + this.lengthLow) & (BARE - 1);
+        this.isBare = this.segment[this.offset] * 256 >= BARE;
         if (length === 0 || length > bytesMax) return null;
         this.content = primitives.alloc(length);
       }

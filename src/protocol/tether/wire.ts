@@ -34,9 +34,13 @@ export const enum Kind {
   Ping,
   /** Carries only its header: it answers a ping, or returns credit. */
   Ack,
+  /** From a gateway that takes bare datagrams. A board that does not know this kind skips it. */
+  TakesBare,
 }
 
 export const LENGTH_BYTES = 2;
+/** Added to the length of a frame whose record is not sealed. Only a datagram's may be: that is sealed end to end. */
+export const BARE = 0x8000;
 export const TAG_BYTES = 8;
 export const ADDRESS_BYTES = 6;
 /** A record's kind, then the 16-bit credit that it returns. */

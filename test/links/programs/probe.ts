@@ -8,7 +8,7 @@ import type { Link, LinkHost } from "../../../devs/link.js";
 import type { TetherSettings, W5500Settings } from "../../../devs/links/settings.js";
 import { startTether } from "../../../devs/links/tether/tether.js";
 import { readAddress } from "../../../src/protocol/tether/wire.js";
-import { startModelledW5500 } from "./model-bus.js";
+import { startModelledW5500 } from "./pins.js";
 
 function keysIn(bytes: Buffer): Buffer[] {
   return bytes.length > 32 ? [bytes.slice(0, 32), bytes.slice(32)] : [bytes];
@@ -45,4 +45,4 @@ const host: LinkHost = {
 const tether = await readSetting<TetherSettings>("tether");
 const link: Link = tether
   ? startTether(host, tether)
-  : startModelledW5500(host, (await readSetting<W5500Settings>("w5500")) as W5500Settings);
+  : startModelledW5500()(host, (await readSetting<W5500Settings>("w5500")) as W5500Settings);

@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import { HostBytes } from "../../../src/host/bytes.js";
 import { hostPrimitives } from "../../../src/host/cryptography.js";
 import { addressedRecord } from "../../../src/protocol/tether/channel.js";
-import { TetherClient } from "../../../src/protocol/tether/client.js";
+import { TetherClient } from "../../../sim/bench/tether-client.js";
 import { Kind, readAddress } from "../../../src/protocol/tether/wire.js";
 import { KEY } from "./world.js";
 

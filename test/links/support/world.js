@@ -75,7 +75,7 @@ export class World {
       board.vm.socketEvent(event, data);
       step();
     };
-    const board = { logs: [], stop: () => (isOn = false) };
+    const board = { logs: [], tell, stop: () => (isOn = false) };
     board.count = (pattern) => board.logs.filter((line) => pattern.test(line)).length;
     board.vm = new Vm({
       clockMs: () => this.nowMs,
@@ -84,6 +84,10 @@ export class World {
       onLog: (line) => board.logs.push(line),
       onPanic: (reason) => this.after(0, () => assert.fail(reason)),
       ...options,
+      circuit: options.circuit && {
+        ...options.circuit,
+        interrupt: (afterMs, finish) => this.after(afterMs, () => isOn && (finish(), step())),
+      },
     });
     this.after(0, step);
     return board;

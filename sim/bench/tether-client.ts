@@ -1,10 +1,10 @@
-import type { Bytes } from "../base/bytes.js";
-import type { Claim } from "./admission.js";
-import { CHALLENGE_BYTES, makeHello, makeProof, openWelcome, sessionKey } from "./admission.js";
-import type { Channel } from "./channel.js";
-import { End, newChannel, newRecord, openRecord, sealRecord } from "./channel.js";
-import { FrameReader, joinBytes } from "./frames.js";
-import type { Primitives } from "./wire.js";
+import type { Bytes } from "../../src/protocol/base/bytes.js";
+import type { Claim } from "../../src/protocol/tether/admission.js";
+import { CHALLENGE_BYTES, makeHello, makeProof, openWelcome, sessionKey } from "../../src/protocol/tether/admission.js";
+import type { Channel } from "../../src/protocol/tether/channel.js";
+import { End, newChannel, newRecord, openRecord, sealRecord } from "../../src/protocol/tether/channel.js";
+import { FrameReader, joinBytes } from "../../src/protocol/tether/frames.js";
+import type { Primitives } from "../../src/protocol/tether/wire.js";
 import {
   ADMISSION_BYTES_MAX,
   ADMISSION_MS,
@@ -17,7 +17,7 @@ import {
   Refusal,
   SEALED_BYTES_MAX,
   Step,
-} from "./wire.js";
+} from "../../src/protocol/tether/wire.js";
 
 /** What is needed only until the welcome. */
 interface Handshake {
@@ -27,7 +27,7 @@ interface Handshake {
   sessionKeys: Bytes[];
 }
 
-/** A board's end of one connection. Its owner feeds `reader`, writes and clears `output`, and closes on `failure`. */
+/** A board's end of one connection, for crowds of boards on Node. It seals every record, as the first release did. Its owner feeds `reader`, writes and clears `output`, and closes on `failure`. */
 export class TetherClient {
   readonly reader = new FrameReader();
   output: Bytes | undefined;
