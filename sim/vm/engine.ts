@@ -41,7 +41,7 @@ export class VmProgram implements Program {
 
   constructor(
     private readonly board: Board,
-    flashed: Flashed,
+    private readonly flashed: Flashed,
     private readonly sensorNames: SensorNames,
   ) {
     const flash = board.load(PARTITION);
@@ -117,7 +117,7 @@ export class VmProgram implements Program {
 
   private report(hook: Hook, slot: number): void {
     const { board, vm, sensorNames } = this;
-    const values = (this.values ??= new Values(vm.heap as Heap));
+    const values = (this.values ??= new Values(vm.heap as Heap, this.flashed.debug.shapes));
     const firstSubscription = board.spec.subscriptions[0].name;
     board.report(eventOf(hook, slot, { values, sensorNames, firstSubscription, aheadMs: vm.aheadMs }));
   }

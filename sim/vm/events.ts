@@ -22,6 +22,9 @@ const PARTS = new Map<string, object>([
   ["heard", MemberSet.prototype],
 ]);
 
+/** The linker must keep these fields, and say where it puts them. */
+export const WATCHED_FIELDS = [...PARTS.keys()];
+
 export interface EventContext {
   values: Values;
   sensorNames: SensorNames;

@@ -68,7 +68,11 @@ export class Heap {
   /** The places of the program's globals. */
   globals(): number[] {
     const count = this.word(this.image() + IMAGE_GLOBALS_AT) & 0xffff;
-    return Array.from({ length: count }, (_, i) => this.word(this.context + CONTEXT.globals) + 8 * i);
+    return Array.from({ length: count }, (_, i) => this.global(i));
+  }
+
+  global(index: number): number {
+    return this.word(this.context + CONTEXT.globals) + 8 * index;
   }
 
   blocks(): Block[] {

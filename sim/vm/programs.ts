@@ -7,14 +7,17 @@ import { labelledPins } from "../../src/flash/board-config.js";
 import type { FleetDevice, W5500Pins } from "../../src/fleet/model.js";
 import { provisionOf, sourcesOf } from "../../src/toolchain/build.js";
 import { compile, type CompileOptions } from "../../src/toolchain/compile.js";
+import type { DebugInfo } from "../../src/toolchain/debug-info.js";
 import { specifierOf } from "../../src/toolchain/wiring.js";
 import type { DeviceSpec, LinkSpec } from "../engine.js";
+import { WATCHED_FIELDS } from "./events.js";
 import type { Setup } from "./firmware/hooks.js";
 import { HEAP_BYTES } from "./heap.js";
 import { hasShiftedCode, withFreeHooks } from "./image.js";
 
 export interface Flashed {
   bytecode: Uint8Array;
+  debug: DebugInfo;
   settings: Record<string, string>;
   setup: Setup;
   heapBytes: number;
@@ -92,7 +95,7 @@ function setupFor(spec: DeviceSpec): Setup {
  * one compile.
  */
 export async function flashAll(specs: DeviceSpec[], onBuild?: (title: string) => void): Promise<Map<string, Flashed>> {
-  const compiled = new Map<string, Buffer>();
+  const compiled = new Map<string, Pick<Flashed, "bytecode" | "debug">>();
   const flashed = new Map<string, Flashed>();
   for (const spec of specs) {
     const device = deviceOf(spec);
@@ -100,15 +103,16 @@ export async function flashAll(specs: DeviceSpec[], onBuild?: (title: string) =>
       spec.project && device && sourcesOf(spec.project, device, probe);
     const sources = own(firmwarePath("probe.ts")) ?? listedSources(spec);
     const key = JSON.stringify(sources.files);
-    let bytecode = compiled.get(key);
-    if (!bytecode) {
-      const built = await compile({ ...sources, isUnlimited: true, onBuild: () => onBuild?.(sources.title ?? "") });
-      compiled.set(key, (bytecode = withFreeHooks(built.bytecode)));
+    let firmware = compiled.get(key);
+    if (!firmware) {
+      const built = await compile({ ...sources, isUnlimited: true, watched: WATCHED_FIELDS, onBuild: () => onBuild?.(sources.title ?? "") });
+      const bytecode = withFreeHooks(built.bytecode);
+      compiled.set(key, (firmware = { bytecode, debug: built.debug }));
       // Only the build that `flash` makes can say whether the probe alone is what does not fit.
       const unprobed = hasShiftedCode(bytecode) ? own() : undefined;
       if (unprobed) await compile(unprobed);
     }
-    flashed.set(spec.name, { bytecode, settings: settingsFor(spec), setup: setupFor(spec), ...hardwareFor(spec) });
+    flashed.set(spec.name, { ...firmware, settings: settingsFor(spec), setup: setupFor(spec), ...hardwareFor(spec) });
   }
   return flashed;
 }

@@ -1,7 +1,7 @@
 // Reads a program's values where they lie, as a debugger does, so that watching a VM costs it no time and no heap.
 // The layouts are those of devs_value.h, devs_objects.h and devs_format.h.
 import { HostBytes } from "../../src/host/bytes.js";
-import { MemberSet } from "../../src/protocol/base/member-set.js";
+import type { Shapes } from "../../src/toolchain/debug-info.js";
 import type { Heap } from "./heap.js";
 import { Tag } from "./heap.js";
 
@@ -35,7 +35,8 @@ export class Values {
 
   private builtIns = 0;
 
-  constructor(readonly heap: Heap) {
+  /** Without `shapes`, it gives objects as they lie, whatever the linker has made of them. */
+  constructor(readonly heap: Heap, private readonly shapes: Shapes = { singletons: [], packed: {} }) {
     this.memory = heap.runtime.memory;
   }
 
@@ -91,9 +92,13 @@ export class Values {
   }
 
   private arrayAt(address: number, adopt: Adopter, field: string): unknown {
-    const elements = this.slotsOf(address, 1).map((slot) => this.valueAt(slot, adopt, field));
-    // The linker has packed it.
-    return adopt(field) === MemberSet.prototype ? new MemberSet(...(elements as [number, number])) : elements;
+    const slots = this.slotsOf(address, 1);
+    const names = Object.hasOwn(this.shapes.packed, field) ? this.shapes.packed[field] : undefined;
+    if (!names) return slots.map((slot) => this.valueAt(slot, adopt, field));
+    const prototype = adopt(field);
+    const object = prototype && Object.create(prototype);
+    if (object) slots.forEach((slot, i) => (object[names[i]] = this.valueAt(slot, adopt, names[i])));
+    return object;
   }
 
   private mapAt(address: number, adopt: Adopter, prototype: object | undefined): unknown {
@@ -103,6 +108,8 @@ export class Values {
       const name = this.valueAt(key) as string;
       object[name] = this.valueAt(key + VALUE_BYTES, adopt, name);
     }
+    const singleton = this.shapes.singletons.find(({ self }) => this.pointerAt(this.heap.global(self)) === address);
+    for (const name in singleton?.fields) object[name] = this.valueAt(this.heap.global(singleton.fields[name]), adopt, name);
     return object;
   }
 

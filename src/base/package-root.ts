@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
+let root = dirname(fileURLToPath(import.meta.url));
+while (!existsSync(join(root, "package.json")) && root !== dirname(root)) root = dirname(root);
+
 /** A path inside Systole's own package, whether this runs from the source or from `dist/`. */
 export function packagePath(...parts: string[]): string {
-  let folder = dirname(fileURLToPath(import.meta.url));
-  while (!existsSync(join(folder, "package.json")) && folder !== dirname(folder)) folder = dirname(folder);
-  return join(folder, ...parts);
+  return join(root, ...parts);
 }

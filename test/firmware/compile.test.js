@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compile } from "../../src/toolchain/compile.js";
@@ -18,11 +18,7 @@ describe("compiling a program outside the checkout", () => {
     write("main.ts", 'import { word } from "./word.js";\nconsole.log(word);\nwhile (word === "two") {}');
     write("word.ts", 'export const word: string = "one";');
     assert.deepEqual((await run("main.ts")).logs, ["one"]);
-    const cache = join(folder, ".devicescript", "systole");
-    const entry = join(cache, readdirSync(cache)[0]);
-    const { ino } = statSync(entry);
-    await build("main.ts");
-    assert.equal(statSync(entry).ino, ino);
+    await compile({ entry: join(folder, "main.ts"), folder, onBuild: () => assert.fail("built again") });
 
     write("word.ts", 'export const word: string = "two";');
     const { logs, panics } = await run("main.ts");

@@ -52,10 +52,10 @@ describe("systole sim on a project's own program", function () {
   });
 
   it("names the program and the device if the code is too long", async () => {
-    const lines = Array.from({ length: 1500 }, (_, i) => `console.log(member.name, ${i});\n`);
+    const lines = Array.from({ length: 2500 }, (_, i) => `console.log(member.name, ${i});\n`);
     const big = folderWith({ "fleet.yaml": FLEET, "bed.ts": PROGRAM + lines.join("") });
     const { status, stderr } = await systole(["sim"], { cwd: big });
     assert.equal(status, 2);
-    assert.match(stderr, /^bed\.ts for "bed": .* bytes of code more than/m);
+    assert.match(stderr, /^bed\.ts for "bed" is [\d,]+ bytes too large\. Largest: your program [\d,]+, /m);
   });
 });

@@ -1,6 +1,7 @@
 // Between a function's bytes and its trees.
 import type { Node } from "./code.js";
-import { FIRST_LONG_NUMBER, isJump, isSingleton, newLabel, node, Op, SMALL } from "./code.js";
+import { isLiteral } from "./effects.js";
+import { FIRST_LONG_NUMBER, isJump, newLabel, node, Op, SMALL } from "./code.js";
 
 const PROPERTY = { argumentCount: 0x0f, isStatement: 0x10, takesNumber: 0x20 };
 const NEGATIVE = 4;
@@ -19,7 +20,8 @@ function realOp(op: Op): Op {
 const takesNumber = (op: Op): boolean => (properties.charCodeAt(realOp(op)) & PROPERTY.takesNumber) !== 0;
 const isSmall = ({ op, n }: Node): boolean => op === Op.Integer && n >= SMALL.lowest && n <= SMALL.highest;
 
-export function decode(code: Buffer): Node[] {
+/** `placeAt` is asked for rising offsets. */
+export function decode(code: Buffer, placeAt: (offset: number) => number): Node[] {
   const statements: [at: number, statement: Node][] = [];
   const labels = new Map<number, number>();
   const stack: Node[] = [];
@@ -44,6 +46,7 @@ export function decode(code: Buffer): Node[] {
       continue;
     }
     if (isJump(decoded)) labels.set(opAt + n, (decoded.n = labels.get(opAt + n) ?? newLabel()));
+    decoded.place = placeAt(opAt);
     statements.push([startsAt, decoded]);
     startsAt = at;
   }
@@ -68,8 +71,7 @@ export function sizeOf(root: Node): number {
 }
 
 /** It never changes, and is no longer than a local. */
-export const isConstant = (value: Node): boolean =>
-  isSingleton(value) || (value.args.length === 0 && value.op !== Op.Result && sizeOf(value) === 1);
+export const isConstant = (value: Node): boolean => isLiteral(value) && sizeOf(value) <= 2;
 
 function emit(root: Node, out: number[]): void {
   for (const arg of root.args) emit(arg, out);
@@ -79,7 +81,7 @@ function emit(root: Node, out: number[]): void {
 }
 
 /** Every jump gets the shortest form that reaches. The stock compiler always takes three bytes. */
-export function encode(body: Node[]): Buffer {
+export function encode(body: Node[]): { code: Buffer; lengths: number[] } {
   const heads = body.map((statement) => {
     const out: number[] = [];
     emit(statement, out);
@@ -103,5 +105,6 @@ export function encode(body: Node[]): Buffer {
     });
   }
   const bytes = body.flatMap((_, i) => [...heads[i], ...offsets[i]]);
-  return Buffer.concat([Buffer.from(bytes)], (bytes.length + 3) & ~3);
+  const lengths = body.map((_, i) => heads[i].length + offsets[i].length);
+  return { code: Buffer.concat([Buffer.from(bytes)], (bytes.length + 3) & ~3), lengths };
 }

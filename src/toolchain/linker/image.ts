@@ -1,8 +1,9 @@
 // A bytecode image, as the runtime's devs_format.h lays it out.
-import type { Procedure } from "./code.js";
-import { copyOf, Op, walkAll } from "./code.js";
+import type { DebugInfo, Shapes, Span } from "../debug-info.js";
+import type { Node, Procedure } from "./code.js";
+import { copyOf, isField, isString, Op, walkAll } from "./code.js";
 import { decode, encode } from "./encoding.js";
-import type { Origin } from "./receivers.js";
+import type { Unlinked } from "./facts.js";
 
 const enum Section {
   Functions,
@@ -27,6 +28,14 @@ export interface Image {
   sections: Buffer[];
   /** By their index in the stock image. The first is the program's top level. */
   procedures: Map<number, Procedure>;
+  source: Unlinked;
+  /** Its globals stay, whether the program reads them or not. */
+  shapes: Shapes;
+}
+
+export interface Linked {
+  bytecode: Buffer;
+  debug: DebugInfo;
 }
 
 /** The bytes that must lie within the reach of the runtime's 16-bit program counter. */
@@ -35,25 +44,33 @@ export function codeEnd(bytecode: Buffer): number {
   return bytecode.readUInt32LE(at) + bytecode.readUInt32LE(at + 4);
 }
 
-export function readImage(bytecode: Buffer, origins: Origin[]): Image {
+export function readImage(source: Unlinked): Image {
+  const { bytecode, declarations, spans } = source;
+  let place = 0;
   const part = (at: number, from = bytecode): Buffer =>
     bytecode.subarray(from.readUInt32LE(at), from.readUInt32LE(at) + from.readUInt32LE(at + 4));
   const sections = Array.from({ length: HEADER.sectionCount }, (_, i) => Buffer.from(part(HEADER.sections + 8 * i)));
   const procedures = new Map<number, Procedure>();
   for (let i = 0; i * DESCRIPTOR.bytes < sections[Section.Functions].length; i++) {
     const descriptor = sections[Section.Functions].subarray(i * DESCRIPTOR.bytes);
+    const start = descriptor.readUInt32LE(DESCRIPTOR.start);
+    const placeAt = (offset: number): number => {
+      while (place < spans.length && spans[place][0] <= start + offset) place++;
+      return place;
+    };
     procedures.set(i, {
+      ...declarations[i],
       name: descriptor.readUInt16LE(DESCRIPTOR.name),
       flags: descriptor[DESCRIPTOR.flags],
       parameters: descriptor[DESCRIPTOR.parameters],
       slots: descriptor.readUInt16LE(DESCRIPTOR.slots),
       tryFrames: descriptor[DESCRIPTOR.tryFrames],
-      body: decode(part(DESCRIPTOR.start, descriptor)),
+      body: decode(part(DESCRIPTOR.start, descriptor), placeAt),
       shared: new Set(),
-      origin: origins[i],
     });
   }
-  return { header: Buffer.from(bytecode.subarray(0, HEADER.bytes)), sections, procedures };
+  const shapes = { singletons: [], packed: {} };
+  return { header: Buffer.from(bytecode.subarray(0, HEADER.bytes)), sections, procedures, source, shapes };
 }
 
 /** Where the Jacdac specifications hold a name. */
@@ -75,31 +92,20 @@ function specNamePlaces({ header, sections }: Image): Set<number> {
 
 const asciiIndexOf = (name: number): number | undefined => (name >> 14 === 2 ? name - ASCII_NAME : undefined);
 
-/** The place of a string among the ASCII ones, or -1. */
-export function asciiIndex({ sections }: Image, text: string): number {
-  const table = sections[Section.Ascii];
-  for (let at = 0; at < table.length; at += 2) {
-    const start = table.readUInt16LE(at);
-    if (sections[Section.StringData].toString("latin1", start, start + text.length + 1) === `${text}\0`) return at / 2;
-  }
-  return -1;
+/** The text of a string, or the name that a field's read gives. Anything else has none. */
+export function textOf({ source }: Image, part: Node): string | undefined {
+  if (isString(part)) return source.strings[part.op - Op.BuiltInString + 1][part.n];
+  return isField(part) ? source.strings[part.op - Op.BuiltInField + 1][part.n] : undefined;
 }
 
-/** The read of a property by a function's name. */
-export function fieldNamed(name: number): { op: Op; n: number } {
-  const n = name & 0x3fff;
-  return { op: [Op.BuiltInField, Op.AsciiField, Op.Utf8Field][(name >> 14) - 1], n };
+/** The names of the members of Jacdac clients. */
+export function specNames(image: Image): Set<string> {
+  const names = [...specNamePlaces(image)].map((at) => image.sections[Section.Specs].readUInt16LE(at));
+  return new Set(names.map((name) => nameText(image, name)));
 }
 
-/** A function's name, as a value. */
-export function stringNamed(name: number): { op: Op; n: number } {
-  return { op: Op.BuiltInString + (name >> 14) - 1, n: name & 0x3fff };
-}
-
-/** The strings that name members of Jacdac clients. */
-export function specNames(image: Image): Set<number | undefined> {
-  return new Set([...specNamePlaces(image)].map((at) => asciiIndexOf(image.sections[Section.Specs].readUInt16LE(at))));
-}
+/** A function's name, or a member's, is a table and a place in it. */
+export const nameText = ({ source }: Image, name: number): string => source.strings[name >> 14][name & 0x3fff];
 
 /** Gives the most used the lowest indices, which take one byte and not three. The result is the old indices in order. */
 function renumber(image: Image, ops: Op[], indices: number[], first?: number): number[] {
@@ -137,28 +143,55 @@ function descriptorOf(procedure: Procedure, start: number, length: number): Buff
   return descriptor;
 }
 
-function copyOfImage({ header, sections, procedures }: Image): Image {
+function copyOfImage({ header, sections, procedures, ...rest }: Image): Image {
   const copies = [...procedures].map(([index, one]) => [index, { ...one, body: one.body.map(copyOf) }] as const);
   return {
+    ...rest,
     header: Buffer.from(header),
     sections: sections.map((one) => Buffer.from(one)),
     procedures: new Map(copies),
   };
 }
 
-export function writeImage(original: Image): Buffer {
+/** A statement that a pass made belongs to the one before it. */
+function spansOf(body: Node[], lengths: number[], start: number, stock: Span[]): Span[] {
+  const spans: Span[] = [];
+  let place = body.find((statement) => statement.place > 0)?.place ?? 1;
+  let at = start;
+  body.forEach((statement, i) => {
+    const [, file, line] = stock[(place = statement.place || place) - 1];
+    const last = spans.at(-1);
+    if (lengths[i] > 0 && (last?.[1] !== file || last[2] !== line)) spans.push([at, file, line]);
+    at += lengths[i];
+  });
+  return spans;
+}
+
+export const watchedGlobals = ({ shapes }: Image): number[] =>
+  shapes.singletons.flatMap(({ self, fields }) => [self, ...Object.values(fields)]);
+
+function renumberShapes({ singletons, packed }: Shapes, globals: number[]): Shapes {
+  const renumbered = singletons.map(({ self, fields }) => ({
+    self: globals.indexOf(self),
+    fields: Object.fromEntries(Object.entries(fields).map(([name, global]) => [name, globals.indexOf(global)])),
+  }));
+  return { singletons: renumbered, packed };
+}
+
+export function writeImage(original: Image): Linked {
   const image = copyOfImage(original);
   const { header, sections } = image;
   renumberStrings(image);
-  header.writeUInt16LE(renumber(image, [Op.Global, Op.StoreGlobal], []).length, HEADER.globals);
+  const globals = renumber(image, [Op.Global, Op.StoreGlobal], watchedGlobals(image));
+  header.writeUInt16LE(globals.length, HEADER.globals);
   const order = renumber(image, [Op.Function, Op.MakeClosure], [...image.procedures.keys()], 0);
   const procedures = order.map((index) => image.procedures.get(index) as Procedure);
-  const codes = procedures.map(({ body }) => encode(body));
+  const encoded = procedures.map(({ body }) => encode(body));
+  const codes = encoded.map(({ code }) => code);
 
   let at = HEADER.bytes + procedures.length * DESCRIPTOR.bytes;
-  const descriptors = procedures.map((one, i) =>
-    descriptorOf(one, (at += codes[i].length) - codes[i].length, codes[i].length),
-  );
+  const starts = codes.map(({ length }) => (at += length) - length);
+  const descriptors = procedures.map((one, i) => descriptorOf(one, starts[i], codes[i].length));
   sections[Section.Functions] = Buffer.concat(descriptors);
   sections[Section.Code] = Buffer.concat(codes);
   at = HEADER.bytes;
@@ -167,5 +200,9 @@ export function writeImage(original: Image): Buffer {
     header.writeUInt32LE(length, HEADER.sections + 8 * i + 4);
     at += length;
   });
-  return Buffer.concat([header, ...sections], Math.ceil(at / IMAGE_ALIGNMENT) * IMAGE_ALIGNMENT);
+  const spans = procedures.flatMap(({ body }, i) => spansOf(body, encoded[i].lengths, starts[i], image.source.spans));
+  return {
+    bytecode: Buffer.concat([header, ...sections], Math.ceil(at / IMAGE_ALIGNMENT) * IMAGE_ALIGNMENT),
+    debug: { files: image.source.files, starts, spans, shapes: renumberShapes(image.shapes, globals) },
+  };
 }

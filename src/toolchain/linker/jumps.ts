@@ -1,13 +1,17 @@
 // Straightens control flow. Most of the gain is in `&&` and `||`, which the stock compiler builds from temporaries.
 import type { Node, Procedure } from "./code.js";
-import { copyOf, fallsThrough, isJump, isSame, newLabel, node, Op, slotRead, slotStored } from "./code.js";
+import { copyOf, fallsThrough, isJump, isSame, isSingleton, newLabel, node, Op, slotRead, slotStored } from "./code.js";
+import { canThrow } from "./effects.js";
 import { sizeOf } from "./encoding.js";
 import { Flow, has, placesOfLabels } from "./flow.js";
 
 const CHAIN_MAX = 16;
+/** What a jump of one byte reaches, with some to spare. */
+const SHORT_JUMP_BYTES = 230;
 
 const isZero = ({ op, n }: Node): boolean => op === Op.Integer && n === 0;
-const isWhole = ({ op }: Node): boolean => op === Op.BitNot || (op >= Op.BitAnd && op <= Op.ShiftRightUnsigned);
+/** Not `>>>`, which may give a double. The runtime takes those for false. */
+const isWhole = ({ op }: Node): boolean => op === Op.BitNot || (op >= Op.BitAnd && op <= Op.ShiftRight);
 
 /** The shortest expression that is truthy just when this one is. */
 function asTest(test: Node): Node {
@@ -24,9 +28,12 @@ function negated(test: Node): Node {
   return test.op === Op.NotEqual ? node(Op.Equal, 0, test.args) : node(Op.Not, 0, [test]);
 }
 
-function truthOf({ op, n, args }: Node): boolean | undefined {
+function truthOf(test: Node): boolean | undefined {
+  const { op, n, args } = test;
   if (op === Op.Not) return truthOf(args[0]) === undefined ? undefined : !truthOf(args[0]);
   if (op === Op.Integer) return n !== 0;
+  if (op === Op.Null) return false;
+  if (op === Op.Function || isSingleton(test)) return true;
   return op === Op.True ? true : op === Op.False || op === Op.Undefined ? false : undefined;
 }
 
@@ -91,7 +98,7 @@ function thread(procedure: Procedure): void {
     const test = localTest(statement);
     const label = landings.follow(statement.n, test?.slot, test?.jumpsOn);
     const cut = statement.op === Op.Jump && i > 0 ? shortCut(body[i - 1], label, body, landings, flow) : undefined;
-    return cut ?? [node(statement.op, label, statement.args)];
+    return cut ?? [node(statement.op, label, statement.args, 0, statement.place)];
   });
 }
 
@@ -119,10 +126,10 @@ function landsAt(body: Node[], from: number, label: number): boolean {
 function dropNeedless(body: Node[]): Node[] {
   const out: Node[] = [];
   for (let i = 0; i < body.length; i++) {
-    const { op, n, args } = body[i];
-    if ((op === Op.Jump || op === Op.JumpUnless) && landsAt(body, i + 1, n)) continue;
+    const { op, n, args, place } = body[i];
+    if ((op === Op.Jump || op === Op.JumpUnless) && landsAt(body, i + 1, n) && !args.some(canThrow)) continue;
     const skipsJump = op === Op.JumpUnless && body[i + 1].op === Op.Jump && landsAt(body, i + 2, n);
-    out.push(skipsJump ? node(Op.JumpUnless, body[++i].n, [negated(args[0])]) : body[i]);
+    out.push(skipsJump ? node(Op.JumpUnless, body[++i].n, [negated(args[0])], 0, place) : body[i]);
   }
   return out;
 }
@@ -163,6 +170,34 @@ export function shareTails(procedure: Procedure): void {
   procedure.body = body.flatMap((statement, at) =>
     entries.has(at) ? [node(Op.Label, entries.get(at)), statement] : [jumps.get(at) ?? statement],
   );
+}
+
+/**
+ * The runtime can jump only on a false value, so `if (!x) return;` takes a step to negate. Where the way on never
+ * comes back, it changes places with the way past it, up to where that ends too.
+ */
+export function invertTests(procedure: Procedure): void {
+  for (let at = procedure.body.length - 1; at >= 0; at--) {
+    const { body } = procedure;
+    const { op, n, args, place } = body[at];
+    if (op !== Op.JumpUnless || args[0].op !== Op.Not) continue;
+    const away = body.findIndex((other) => other.op === Op.Label && other.n === n);
+    if (away <= at + 1 || fallsThrough(body[away - 1])) continue;
+    const end = body.findIndex((other, i) => i > away && !fallsThrough(other)) + 1;
+    const [on, past] = [body.slice(at + 1, away), body.slice(away, end)];
+    // A far jump takes a byte more, and so does one backwards.
+    const landsInPast = (jump: Node): boolean => isJump(jump) && past.some((one) => one.op === Op.Label && one.n === jump.n);
+    if (past.reduce((sum, one) => sum + sizeOf(one), 0) > SHORT_JUMP_BYTES || on.some(landsInPast)) continue;
+    const label = newLabel();
+    procedure.body = [
+      ...body.slice(0, at),
+      node(Op.JumpUnless, label, args[0].args, 0, place),
+      ...past,
+      node(Op.Label, label),
+      ...on,
+      ...body.slice(end),
+    ];
+  }
 }
 
 /** A short return is no longer than the jump to it, and quicker. */

@@ -1,43 +1,47 @@
 // The runtime's program counter has 16 bits, so a program's code must fit 64 KB, and the stock compiler's output for
-// Systole does not. This rewrites that output into shorter bytecode of the same format, for the same runtime.
+// Systole does not. This rewrites that output into shorter and quicker bytecode of the same format and meaning.
+import { analyse } from "./analysis/analyse.js";
 import type { Procedure } from "./code.js";
-import { FLAG, Op, walkAll } from "./code.js";
-import { dropIdleMethods, dropIdleObjects, dropPrototypes } from "./classes.js";
-import { dropIdleParameters, dropSelfStores, makeSingleton, SINGLETONS } from "./constants.js";
+import { FLAG, isOpen, Op, walkAll } from "./code.js";
 import { sizeOf, useInstructionSet } from "./encoding.js";
-import type { Image } from "./image.js";
-import { asciiIndex, CODE_BYTES_MAX, codeEnd, readImage, writeImage } from "./image.js";
-import { bottomUp, Inliner } from "./inlining.js";
-import { returnEarly, shareTails, straighten } from "./jumps.js";
+import type { Unlinked } from "./facts.js";
+import { foldConstants } from "./folding.js";
+import { simplifyGlobals } from "./globals.js";
+import type { Image, Linked } from "./image.js";
+import { CODE_BYTES_MAX, codeEnd, nameText, readImage, writeImage } from "./image.js";
+import { bottomUp, dropIdleCalls, Inliner } from "./inlining.js";
+import { invertTests, returnEarly, shareTails, straighten } from "./jumps.js";
 import { mergeProcedures } from "./merging.js";
-import { devirtualise, fixedFields } from "./methods.js";
-import { chooseLayouts, indexFields } from "./packing.js";
-import type { Facts } from "./receivers.js";
+import { dropIdleParameters } from "./parameters.js";
 import { assignSlots } from "./slots.js";
-import type { IsFixed } from "./temporaries.js";
+import { specialise } from "./specialise.js";
 import { dropTemporaries } from "./temporaries.js";
+
+export interface Program extends Linked {
+  /** What it would take with small functions merged, as they are once it is too large without that. */
+  tightBytes: number;
+  /** Why each `@packed` class that stays an object does. */
+  unpacked: string[];
+}
 
 const PASSES_MAX = 12;
 
-/** The slots that closures made in a function read or write, at any depth. It may name too many. */
-function closureSlots(
-  image: Image,
-  procedure: Procedure,
-  slots = new Set<number>(),
-  seen = new Set<number>(),
-): Set<number> {
+/** The slots that closures made in a function read or write, at any depth. */
+function closureSlots(image: Image, procedure: Procedure, depth = 1, slots = new Set<number>()): Set<number> {
   walkAll(procedure, ({ op, n }) => {
-    if (op !== Op.MakeClosure || seen.has(n)) return;
-    seen.add(n);
+    if (op !== Op.MakeClosure) return;
     const closure = image.procedures.get(n) as Procedure;
-    walkAll(closure, (part) => (part.op === Op.LoadClosure || part.op === Op.StoreClosure) && slots.add(part.n));
-    closureSlots(image, closure, slots, seen);
+    walkAll(closure, ({ op: inner, n: slot, args: [level] }) => {
+      if ((inner === Op.LoadClosure || inner === Op.StoreClosure) && level.n === depth) slots.add(slot);
+    });
+    closureSlots(image, closure, depth + 1, slots);
   });
   return slots;
 }
 
 function markShared(image: Image, procedure: Procedure): void {
-  procedure.shared = new Set([...closureSlots(image, procedure)].filter((slot) => slot < procedure.slots));
+  procedure.shared = closureSlots(image, procedure);
+  if (procedure.shared.size === 0) return;
   walkAll(procedure, (part) => {
     if (part.op === Op.Local && procedure.shared.has(part.n)) part.op = Op.Shared;
     if (part.op === Op.StoreLocal && procedure.shared.has(part.n)) part.op = Op.StoreShared;
@@ -52,21 +56,12 @@ function dropNewChecks(image: Image, procedure: Procedure): void {
   });
 }
 
-/** Each global costs 8 bytes of heap. */
-function dropUnreadGlobals({ procedures }: Image): void {
-  const read = new Set<number>();
-  for (const procedure of procedures.values()) walkAll(procedure, ({ op, n }) => op === Op.Global && read.add(n));
-  for (const procedure of procedures.values())
-    procedure.body = procedure.body.filter(({ op, n }) => op !== Op.StoreGlobal || read.has(n));
-}
-
 function dropUnreached({ procedures }: Image): void {
   const reached = new Set(bottomUp(procedures));
   for (const index of procedures.keys()) if (!reached.has(index)) procedures.delete(index);
 }
 
 const bytesOf = ({ body }: Procedure): number => body.reduce((sum, statement) => sum + sizeOf(statement), 0);
-const isOpen = ({ origin, tryFrames }: Procedure): boolean => origin !== "user" && tryFrames === 0;
 
 function repeat(procedure: Procedure, pass: () => void): void {
   for (let i = 0, before = Infinity; i < PASSES_MAX && bytesOf(procedure) < before; i++) {
@@ -75,14 +70,40 @@ function repeat(procedure: Procedure, pass: () => void): void {
   }
 }
 
-function simplify(procedure: Procedure, isFixed: IsFixed): void {
+/** Gives `&&`, `||` and calls the shape in which the analysis can see most. */
+function prepare(procedure: Procedure): void {
+  if (!isOpen(procedure)) return;
   straighten(procedure);
+  dropTemporaries(procedure);
+  straighten(procedure);
+}
+
+function simplify(procedure: Procedure): void {
   repeat(procedure, () => {
-    dropSelfStores(procedure);
-    dropTemporaries(procedure, isFixed);
+    dropTemporaries(procedure);
     assignSlots(procedure, false);
+    foldConstants(procedure);
     straighten(procedure);
   });
+}
+
+/** What one function loses, its callers need not compute, and so on. */
+function shrink(image: Image, first: Procedure[]): void {
+  for (let changed = first; ;) {
+    for (const procedure of new Set(changed.filter(isOpen))) simplify(procedure);
+    dropUnreached(image);
+    changed = [...simplifyGlobals(image), ...dropIdleParameters(image), ...dropIdleCalls(image.procedures)];
+    if (changed.length === 0) return;
+  }
+}
+
+function inline(image: Image): void {
+  const inliner = new Inliner(image.procedures);
+  for (const index of bottomUp(image.procedures)) {
+    const procedure = image.procedures.get(index) as Procedure;
+    if (inliner.inlineInto(procedure)) simplify(procedure);
+    inliner.consider(index);
+  }
 }
 
 function finish(procedure: Procedure): void {
@@ -91,45 +112,30 @@ function finish(procedure: Procedure): void {
     shareTails(procedure);
     straighten(procedure);
   });
+  invertTests(procedure);
+  straighten(procedure);
   returnEarly(procedure);
 }
 
-/** `instructionSet` is the compiler's `OP_PROPS`. */
-export function link(bytecode: Uint8Array, instructionSet: string, facts: Facts): Buffer {
-  useInstructionSet(instructionSet);
-  const image = readImage(Buffer.from(bytecode), facts.origins);
-  for (const procedure of image.procedures.values()) {
+export function link(unlinked: Unlinked, bytesMax = CODE_BYTES_MAX): Program {
+  useInstructionSet(unlinked.instructionSet);
+  const image = readImage(unlinked);
+  const { procedures } = image;
+  for (const procedure of procedures.values()) {
     markShared(image, procedure);
     dropNewChecks(image, procedure);
   }
-  devirtualise(image, facts);
-  // `startMember` makes sure that there is one device. Any other program may have several.
-  if (asciiIndex(image, "startMember") >= 0)
-    for (const field of SINGLETONS) makeSingleton(image, asciiIndex(image, field));
+  const reasons = specialise(analyse(image, prepare));
+  const nameOf = ({ name }: Procedure): string => nameText(image, name);
+  const unpacked = [...reasons].map(([index, reason]) => `${nameOf(procedures.get(index) as Procedure)}: ${reason}`);
   dropUnreached(image);
-  for (let i = 0; i < 2; i++) {
-    dropUnreadGlobals(image);
-    dropIdleObjects(image);
-    dropIdleMethods(image);
-    dropUnreached(image);
-  }
-  const layouts = chooseLayouts(image, facts.layouts);
-  const isFixed = fixedFields(image);
-  dropPrototypes(image, layouts);
-
-  for (let changed = [...image.procedures.values()]; changed.length > 0; changed = dropIdleParameters(image))
-    for (const procedure of changed.filter(isOpen)) simplify(procedure, isFixed);
-  const inliner = new Inliner(image.procedures);
-  for (const index of bottomUp(image.procedures)) {
-    const procedure = image.procedures.get(index) as Procedure;
-    if (isOpen(procedure) && inliner.inlineInto(procedure)) simplify(procedure, isFixed);
-    inliner.consider(index);
-  }
-  dropUnreached(image);
-  indexFields(image, layouts);
-  for (const procedure of image.procedures.values()) if (isOpen(procedure)) finish(procedure);
-  const linked = writeImage(image);
-  if (codeEnd(linked) <= CODE_BYTES_MAX) return linked;
+  shrink(image, [...procedures.values()]);
+  inline(image);
+  shrink(image, []);
+  for (const procedure of procedures.values()) if (isOpen(procedure)) finish(procedure);
+  const loose = writeImage(image);
   mergeProcedures(image);
-  return writeImage(image);
+  const tight = writeImage(image);
+  const tightBytes = Math.min(codeEnd(tight.bytecode), codeEnd(loose.bytecode));
+  return { ...(codeEnd(loose.bytecode) <= bytesMax ? loose : tight), tightBytes, unpacked };
 }

@@ -1,15 +1,16 @@
 // Each function costs a 16-byte descriptor within the 64 KB. Functions that are only ever called by name can share
 // one: they become branches of a single function, whose first argument says which to take.
 import type { Node, Procedure } from "./code.js";
-import { depthOf, isJump, newLabel, node, Op, walkAll } from "./code.js";
-import { directCalls } from "./constants.js";
+import { depthOf, isJump, newLabel, node, Op, STACK_VALUES_MAX } from "./code.js";
+import { isMovable } from "./inlining.js";
+import { directCalls } from "./parameters.js";
+import { canThrow } from "./effects.js";
 import type { Image } from "./image.js";
 
 /** A call tests the selector once for each branch before its own. */
 const BRANCHES_MAX = 10;
 /** The selector adds a byte to each call, so a function that is called from more places is better left alone. */
 const CALLS_MAX = 8;
-const STACK_DEPTH_MAX = 16;
 const ARGUMENTS_MAX = Op.Call8 - Op.Call0;
 
 interface Branch {
@@ -19,21 +20,16 @@ interface Branch {
 }
 
 function isMergeable({ index, procedure, calls }: Branch): boolean {
-  const { origin, flags, tryFrames, parameters } = procedure;
-  if (index === 0 || origin === "user" || flags !== 0 || tryFrames > 0 || parameters >= ARGUMENTS_MAX) return false;
-  let usesClosures = false;
-  walkAll(
-    procedure,
-    ({ op }) => (usesClosures ||= op === Op.MakeClosure || op === Op.LoadClosure || op === Op.StoreClosure),
-  );
-  return !usesClosures && calls.length <= CALLS_MAX && calls.every((call) => depthOf(call) < STACK_DEPTH_MAX - 1);
+  const { parameters } = procedure;
+  if (index === 0 || !isMovable(procedure) || parameters >= ARGUMENTS_MAX) return false;
+  return calls.length <= CALLS_MAX && calls.every((call) => depthOf(call) < STACK_VALUES_MAX - 1 && !call.args.slice(1 + parameters).some(canThrow));
 }
 
 /** Makes room for the selector in the first slot, and gives the labels names that no other branch has. */
 function bodyAsBranch(procedure: Procedure): Node[] {
   const labels = new Map<number, number>();
-  const shifted = ({ op, n, args }: Node): Node => {
-    const part = node(op, op === Op.Local || op === Op.StoreLocal ? n + 1 : n, args.map(shifted));
+  const shifted = ({ op, n, args, place }: Node): Node => {
+    const part = node(op, op === Op.Local || op === Op.StoreLocal ? n + 1 : n, args.map(shifted), 0, place);
     if (op === Op.Label || isJump(part)) labels.set(n, (part.n = labels.get(n) ?? newLabel()));
     return part;
   };
