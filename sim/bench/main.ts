@@ -1,13 +1,14 @@
 // `npm run bench` measures everything on the figures page; `npm run bench -- wire heap` only those parts.
 import { availableParallelism, cpus } from "node:os";
 import { messageOf } from "../../src/base/errors.js";
+import { measureCost, measureIntervals } from "./chip-time.js";
 import { type Figure, markdownOf } from "./figure.js";
 import { gatewayFigure } from "./gateway.js";
 import { fitPrices } from "./prices.js";
 import { measureRecovery } from "./recovery.js";
 import { compareWithSerf } from "./serf/compare.js";
 import { measureSize } from "./size.js";
-import { measureCost, measureHeap, measureSpeed } from "./vm.js";
+import { measureHeap, measureSpeed } from "./vm.js";
 import { measureWire } from "./wire.js";
 
 const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
@@ -15,6 +16,7 @@ const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
   wire: measureWire,
   recovery: measureRecovery,
   cost: measureCost,
+  intervals: measureIntervals,
   prices: fitPrices,
   heap: measureHeap,
   size: measureSize,

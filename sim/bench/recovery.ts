@@ -64,22 +64,23 @@ const FAULTS: Fault[] = [
   },
 ];
 
+/** The median and the worst, over the seeds. */
+async function timesOf({ before, fault, overAtMs }: Fault, cpu: number): Promise<number[]> {
+  const timesMs: number[] = [];
+  for (let seed = 1; seed <= SEEDS; seed++) {
+    const atMs = FAULT_FROM_MS + seed * 310;
+    const events = [{ at: "12s", cede: "d6" }, ...before, { at: `${atMs}ms`, ...fault }];
+    const seen: TraceEvent[] = [];
+    const document = { seed, cpu, duration: "55s", devices: SIZE, topology: "grid", events };
+    await run(document, "vm", (event) => event.t >= atMs && seen.push(event));
+    timesMs.push(overAtMs(seen) - atMs);
+  }
+  return [median(timesMs), Math.max(...timesMs)];
+}
+
 export async function measureRecovery(): Promise<Figure[]> {
   const rows: Figure["rows"] = [];
-  for (const { label, before, fault, overAtMs } of FAULTS) {
-    const timesMs: number[] = [];
-    for (let seed = 1; seed <= SEEDS; seed++) {
-      const atMs = FAULT_FROM_MS + seed * 310;
-      const events = [{ at: "12s", cede: "d6" }, ...before, { at: `${atMs}ms`, ...fault }];
-      const seen: TraceEvent[] = [];
-      await run(
-        { seed, duration: "48s", devices: SIZE, topology: "grid", events },
-        "vm",
-        (event) => event.t >= atMs && seen.push(event),
-      );
-      timesMs.push(overAtMs(seen) - atMs);
-    }
-    rows.push([label, median(timesMs), Math.max(...timesMs)]);
-  }
-  return [{ title: `Recovery on a grid of 16, over ${SEEDS} seeds`, columns: ["", "Median (ms)", "Worst (ms)"], rows }];
+  for (const fault of FAULTS) rows.push([fault.label, ...(await timesOf(fault, 1)), ...(await timesOf(fault, 0))]);
+  const columns = ["", "On C3s: median (ms)", "Worst", "Instant: median", "Worst"];
+  return [{ title: `Recovery on a grid of 16, over ${SEEDS} seeds`, columns, rows }];
 }

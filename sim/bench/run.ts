@@ -2,17 +2,21 @@ import { OperationError } from "../../src/base/errors.js";
 import type { EngineName } from "../engine.js";
 import { violationLines } from "../report/summary.js";
 import { parseScenario } from "../scenario/parse.js";
+import type { Scenario } from "../scenario/scenario.js";
 import { simulate } from "../simulate.js";
 import type { Result } from "../simulation.js";
 import type { TraceEvent } from "../../src/trace/events.js";
 
-/** Runs what a scenario file would hold. A figure from a run that broke a guarantee is worth nothing, so that throws. */
-export async function run(
-  document: object,
-  engine: EngineName,
-  onEvent?: (event: TraceEvent) => void,
-): Promise<Result> {
-  const result = await simulate(parseScenario(JSON.stringify(document)), { engine, onEvent });
+type Listener = (event: TraceEvent) => void;
+
+/** Runs what a scenario file would hold. */
+export function run(document: object, engine: EngineName, onEvent?: Listener): Promise<Result> {
+  return runScenario(parseScenario(JSON.stringify(document)), engine, onEvent);
+}
+
+/** A figure from a run that broke a guarantee is worth nothing, so that throws. */
+export async function runScenario(scenario: Scenario, engine: EngineName, onEvent?: Listener): Promise<Result> {
+  const result = await simulate(scenario, { engine, onEvent });
   if (result.violations.length > 0) throw new OperationError(violationLines(result).join("\n"));
   return result;
 }

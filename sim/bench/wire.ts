@@ -63,47 +63,61 @@ export async function measureWire(): Promise<Figure[]> {
     columns: [
       "Fleet",
       "Formed in (s)",
+      "On C3s",
       "Datagrams a member a pulse",
       "Bytes a member a pulse",
       "Last receipt (ms)",
+      "On C3s",
       "Three trips (ms)",
     ],
     rows: [],
   };
   for (const [topology, size] of FLEETS) {
     const meter = await metered({ duration: "62s", topology }, size);
+    const charged = await metered({ duration: "90s", topology, cpu: 1 }, size);
     const hops =
       topology === "mesh" ? MESH_HOPS : hopsToFarthest(topology, size, Number(meter.pulse?.device.slice(1)) - 1);
     const { formedAtMs, datagrams, bytes, memberRounds, slowestMs } = meter;
     steady.rows.push([
       `${topology} of ${size}`,
       formedAtMs / 1000,
+      charged.formedAtMs / 1000,
       datagrams / memberRounds,
       bytes / memberRounds,
       slowestMs,
+      charged.slowestMs,
       3 * DELAY_MS * hops,
     ]);
   }
   const lossy: Figure = {
     title: "A lossy grid of 16",
-    columns: ["Loss", "Minutes", "Receipts", "Datagrams a member a pulse", "Slowest receipt (ms)"],
+    columns: [
+      "Loss",
+      "Minutes",
+      "Receipts",
+      "Datagrams a member a pulse",
+      "Slowest receipt (ms)",
+      "On C3s: receipts",
+      "Slowest (ms)",
+    ],
     rows: [],
   };
   for (const [loss, minutes] of [
     [0.1, 10],
-    [0.3, 60],
+    [0.3, 20],
   ]) {
     const duration = `${30 + minutes * 60}s`;
-    const meter = await metered(
-      { duration, topology: "grid", network: { loss }, expect: [`kept 30s..${duration} all`] },
-      16,
-    );
+    const document = { duration, topology: "grid", network: { loss }, expect: [`kept 30s..${duration} all`] };
+    const meter = await metered(document, 16);
+    const charged = await metered({ ...document, cpu: 1 }, 16);
     lossy.rows.push([
       `${loss * 100}%`,
       minutes,
       `${meter.receipts} of ${meter.memberRounds}`,
       meter.datagrams / meter.memberRounds,
       meter.slowestMs,
+      `${charged.receipts} of ${charged.memberRounds}`,
+      charged.slowestMs,
     ]);
   }
   return [steady, lossy];

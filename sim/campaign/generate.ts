@@ -10,6 +10,11 @@ import { isFair, type Plan, type PlannedDevice, type PlannedEvent } from "./plan
 const DRIFT_MAX = 0.0049;
 /** Just before 2^31 and 2^32 ms. */
 const UPTIMES = ["2147460s", "4294940s", "400d"];
+const BAD_WIFI = { loss: 0.1, delay: "30ms", jitter: "270ms" };
+const CPUS = [0];
+const FOLLOWERS_CHANCE = 0;
+/** One peer has synapses for this many, and for its neighbours. */
+const FOLLOWERS_MAX = 5;
 
 /** The run that a seed stands for. */
 export function planOf(seed: number): Plan {
@@ -35,7 +40,21 @@ export function planOf(seed: number): Plan {
   if (random.chance(0.1)) random.pick(devices).interval = formatDuration(intervalMs / 2);
   for (const name of random.sample(names, random.pick([0, 1, 1, 2])))
     if (isFair({ ...plan, expendable: [...plan.expendable, name] })) plan.expendable.push(name);
-  return { ...plan, events: eventsOf(random, plan) };
+  return { ...plan, ...hardwareOf(new Random(seed, "hardware"), plan), events: eventsOf(random, plan) };
+}
+
+/** Half of the runs have chips that take time, some of them far more than any real one. */
+function hardwareOf(random: Random, plan: Plan): Partial<Plan> {
+  const cpu = random.pick(CPUS);
+  const link = random.chance(0.15) ? "w5500" : undefined;
+  const network = plan.network ?? (random.chance(0.15) ? BAD_WIFI : undefined);
+  let { devices } = plan;
+  const wanted = random.chance(FOLLOWERS_CHANCE) ? random.between(1, Math.min(FOLLOWERS_MAX, devices.length - 1)) : 0;
+  for (const chosen of random.sample(devices, wanted)) {
+    const mixed = devices.map((device) => (device === chosen ? { ...device, role: "follower" as const } : device));
+    if (isFair({ ...plan, devices: mixed })) devices = mixed;
+  }
+  return { cpu, link, network, devices };
 }
 
 function deviceOf(random: Random, name: string): PlannedDevice {

@@ -71,6 +71,12 @@ export const FAULTS: Record<string, Move> = {
   loss: (dice) => badNetwork(dice, { loss: dice.random.pick([0.1, 0.3, 0.5, 0.8, 1]) }),
   duplication: (dice) => badNetwork(dice, { duplicate: dice.random.pick([0.2, 1]), jitter: dice.span(1) }),
   delay: (dice) => badNetwork(dice, { delay: dice.span(1), jitter: dice.span(3), loss: dice.random.pick([0, 0.2]) }),
+  // Links that lose nothing, and take a good part of an interval.
+  slowLinks(dice) {
+    const share = (most: number): string =>
+      formatDuration(Math.round(most * dice.plan.intervalMs * dice.random.fraction()));
+    return badNetwork(dice, { delay: share(0.4), jitter: share(0.4) });
+  },
   split(dice) {
     const some = dice.random.sample(dice.names, dice.random.between(1, dice.names.length - 1));
     return severed(dice, { partition: [dice.random.chance(0.4) ? [dice.victim()] : some] });

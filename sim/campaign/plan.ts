@@ -17,12 +17,15 @@ export interface PlannedDevice {
   interval?: string;
   clock?: { uptime?: string; drift?: number };
   interests?: string[];
+  role?: "follower";
 }
 
 /** One run of a campaign. The ending follows from the rest, so that shrinking can never make it unfair. */
 export interface Plan {
   seed: number;
   intervalMs: number;
+  cpu?: number;
+  link?: "w5500";
   devices: PlannedDevice[];
   links: [string, string][];
   voters: string[];
@@ -45,16 +48,18 @@ export function isFair({ devices, links, voters, expendable }: Plan): boolean {
   const names = devices.map(({ name }) => name);
   const core = names.filter((name) => !expendable.includes(name));
   const coreVoters = voters.filter((name) => core.includes(name));
-  return (
-    core.length >= 2 && isConnected(core, links) && isConnected(names, links) && 2 * coreVoters.length > voters.length
-  );
+  const peers = devices.filter(({ role }) => role !== "follower").map(({ name }) => name);
+  const holdTogether = (members: string[]): boolean => isConnected(members, peers, links);
+  return core.length >= 2 && holdTogether(core) && holdTogether(names) && 2 * coreVoters.length > voters.length;
 }
 
-function isConnected(names: string[], links: Plan["links"]): boolean {
-  const reached = new Set([names[0]]);
+/** Only `peers` relay. */
+function isConnected(names: string[], peers: string[], links: Plan["links"]): boolean {
+  const reached = new Set(names.filter((name) => peers.includes(name)).slice(0, 1));
   for (const near of reached)
     for (const ends of links)
-      if (ends.includes(near)) for (const end of ends) if (names.includes(end)) reached.add(end);
+      if (peers.includes(near) && ends.includes(near))
+        for (const end of ends) if (names.includes(end)) reached.add(end);
   return reached.size === names.length;
 }
 
@@ -74,6 +79,8 @@ export function scenarioText(plan: Plan): string {
     `seed: ${seed}`,
     `duration: ${formatDuration(ending.endMs)}`,
     `interval: ${formatDuration(intervalMs)}`,
+    ...(plan.cpu ? [`cpu: ${plan.cpu}`] : []),
+    ...(plan.link ? [`link: ${plan.link}`] : []),
     ...list(
       "devices",
       devices.map((device) => (Object.keys(device).length > 1 ? device : device.name)),

@@ -82,7 +82,7 @@ function withoutDevice(plan: Plan, name: string): Plan {
 }
 
 function plainer(plan: Plan): Plan[] {
-  const without = (key: "clock" | "interests" | "interval"): Plan[] => {
+  const without = (key: "clock" | "interests" | "interval" | "role"): Plan[] => {
     const devices = plan.devices.map(({ [key]: _dropped, ...rest }) => rest as Plan["devices"][number]);
     return plan.devices.some((device) => key in device) ? [{ ...plan, devices }] : [];
   };
@@ -91,10 +91,13 @@ function plainer(plan: Plan): Plan[] {
   );
   return [
     ...(plan.network ? [{ ...plan, network: undefined }] : []),
+    ...(plan.cpu ? [{ ...plan, cpu: 0 }] : []),
+    ...(plan.link ? [{ ...plan, link: undefined }] : []),
     ...(plan.tail > 0 ? [{ ...plan, tail: 0 }] : []),
     ...(needed.length < plan.expendable.length ? [{ ...plan, expendable: needed }] : []),
     ...without("clock"),
     ...without("interests"),
     ...without("interval"),
+    ...without("role"),
   ];
 }

@@ -51,7 +51,7 @@ export function oneRoster(scenario: Scenario, subscription: string, conditions: 
     const members = subscribers.filter(
       (place) => conditions.ground.isRunning(place) && (mustBeIn(place) || freshPulse(devices[place].name, nowMs)),
     );
-    const islands = soundIslands(members, (a, b) => conditions.qualityOf(a, b));
+    const islands = soundIslands(devices, members, conditions);
     const namesOf = (island: number[]): string[] => island.sort((a, b) => a - b).map((place) => devices[place].name);
     const fault = islands.map((island) => faultOf(namesOf(island), nowMs)).find(Boolean);
     badLooks = fault ? badLooks + 1 : 0;

@@ -1,10 +1,12 @@
-import { type LinkSettings, longestIntervalMs, type Scenario } from "../scenario/scenario.js";
+import { type LinkSettings, longestIntervalMs, type Scenario, shortestIntervalMs } from "../scenario/scenario.js";
 import type { TraceEvent } from "../../src/trace/events.js";
 
 /** The slowest case, 64 devices powered on at once, may take 30 intervals. */
 const SETTLE_INTERVALS = 40;
 /** Handshakes back off by the clock, however short the interval. */
 const SETTLE_MS_MIN = 40_000;
+/** About what a C3 takes over a full input buffer. */
+const BACKLOG_MS = 1000;
 /** A receipt takes three trips across the fleet. */
 const TRIPS = 3;
 const HARMLESS_VERBS = ["sensor", "state", "interest", "send", "request", "release", "want"];
@@ -22,10 +24,11 @@ export type LinkQuality = "none" | "doubtful" | "sound";
 /** Says whether the network is steady, which some guarantees wait for. */
 export class Conditions {
   readonly intervalMs: number;
-  readonly settleMs: number;
   private readonly shortestIntervalMs: number;
   private readonly readdressed = new Set<string | null>();
   private disturbedAtMs = 0;
+  /** The longest wait of late, and until when it counts. */
+  private slowest = { waitMs: 0, untilMs: 0 };
 
   constructor(
     private readonly scenario: Scenario,
@@ -33,11 +36,26 @@ export class Conditions {
   ) {
     const { devices } = scenario;
     this.intervalMs = longestIntervalMs(devices);
-    this.settleMs = Math.max(SETTLE_MS_MIN, SETTLE_INTERVALS * this.intervalMs);
-    this.shortestIntervalMs = Math.min(...devices.flatMap((one) => one.subscriptions.map((it) => it.intervalMs)));
+    this.shortestIntervalMs = shortestIntervalMs(devices);
+  }
+
+  /** What stands for an interval in a deadline. A possessor may lengthen its wait, and deadlines grow with it. */
+  get paceMs(): number {
+    return Math.max(this.intervalMs, this.slowest.waitMs);
+  }
+
+  get settleMs(): number {
+    return Math.max(SETTLE_MS_MIN * Math.max(1, this.scenario.cpu), SETTLE_INTERVALS * this.paceMs);
+  }
+
+  /** How long a busy board may take to get round to something. */
+  get backlogMs(): number {
+    return BACKLOG_MS * this.scenario.cpu;
   }
 
   observe(event: TraceEvent): void {
+    if (event.event === "pulse" && (event.wait >= this.slowest.waitMs || event.t > this.slowest.untilMs))
+      this.slowest = { waitMs: event.wait, untilMs: event.t + SETTLE_INTERVALS * event.wait };
     if (event.event === "boot" || event.event === "down" || event.event === "verdict") this.disturb(event.t);
     if (event.event !== "action" || HARMLESS_VERBS.includes(event.verb)) return;
     this.disturb(event.t + (event.verb === "freeze" ? Number(event.forMs) : 0));

@@ -7,6 +7,7 @@ import { Conditions, type Ground } from "./conditions.js";
 import { oneHolder, oneOutput } from "./floor.js";
 import { trueDelivery } from "./messages.js";
 import { OUTCOMES } from "./outcomes.js";
+import { noCollapse } from "./pace.js";
 import { trueReceipts } from "./receipts.js";
 import { Rulings } from "./rulings.js";
 import { secrecy } from "./secrecy.js";
@@ -34,6 +35,7 @@ const GUARANTEES = {
   floor: "5. One holder, and rising fences",
   secrecy: "6. Nothing passes without the key",
   wear: "7. Flat heap, and no flash wear",
+  pace: "8. A busy fleet slows down, and never collapses",
   outputs: "One output on for each floor",
   firmware: "No panic, and no oversized datagram",
   programs: "No error in a program",
@@ -102,22 +104,22 @@ export class Judge {
 
   private watchGuarantees(): void {
     const { scenario, conditions, watchers } = this;
-    const { intervalMs } = conditions;
     const isProject = runsProject(scenario);
     const failOf = (key: keyof typeof GUARANTEES): Fail => this.failOf(GUARANTEES[key]);
     for (const subscription of subscriptionNames(scenario.devices)) {
-      const rulings = new Rulings(intervalMs);
+      const rulings = new Rulings(conditions);
       const checks = [
         rulings.watcher,
         trueReceipts(failOf("receipts")),
         oneRoster(scenario, subscription, conditions, failOf("roster")),
+        noCollapse(scenario, subscription, conditions, failOf("pace")),
         assertionsShow(rulings, failOf("assertions")),
         removalsLast(rulings, isProject, failOf("assertions")),
       ];
       watchers.push(...checks.map((check) => ({ check, subscription })));
     }
     const checks = [
-      trueDelivery(intervalMs, isProject, failOf("messages")),
+      trueDelivery(conditions, isProject, failOf("messages")),
       oneHolder(failOf("floor")),
       secrecy(scenario, failOf("secrecy")),
       flatHeap(conditions, failOf("wear")),

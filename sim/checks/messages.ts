@@ -1,5 +1,6 @@
 import type { ActionEvent } from "../../src/trace/events.js";
 import { type Check, type Fail, RecentMap } from "./check.js";
+import type { Conditions } from "./conditions.js";
 
 /** Far more than can be in flight: 64 boards with 4 sends each. */
 const BODIES_KEPT = 4096;
@@ -19,7 +20,7 @@ interface Send {
  * Guarantee 4: a message arrives at most once a boot, its sender learns how it ended, and an acknowledgement is true.
  * Messages are told apart by sender and body. A project's programs send unseen, so only their acknowledgements are judged.
  */
-export function trueDelivery(intervalMs: number, isProject: boolean, fail: Fail): Check {
+export function trueDelivery(conditions: Conditions, isProject: boolean, fail: Fail): Check {
   const sendCounts = new RecentMap<number>(BODIES_KEPT);
   /** By sender and body, then by receiver: its deliveries in this boot. */
   const deliveries = new RecentMap<Map<string, number>>(BODIES_KEPT);
@@ -67,7 +68,7 @@ export function trueDelivery(intervalMs: number, isProject: boolean, fail: Fail)
     tick(nowMs) {
       for (const { device, body, sentAtMs } of open) {
         const awakeAtMs = Math.max(sentAtMs, thawAtMs.get(device) ?? 0, thawAtMs.get(null) ?? 0);
-        if (nowMs > awakeAtMs + SEND_INTERVALS * intervalMs)
+        if (nowMs > awakeAtMs + SEND_INTERVALS * conditions.paceMs + conditions.backlogMs)
           fail(`${device} never learned how its send of ${JSON.stringify(body)} ended`);
       }
     },

@@ -13,6 +13,7 @@ function onePossessor({ devices, fromMs, toMs }: Outcome, fail: Fail): { sees(pu
   const recent = new RecentMap<true>(ROUNDS_KEPT);
   let first: Pulse | undefined;
   let rounds = 0;
+  let longestWaitMs = 0;
   return {
     sees(pulse) {
       if (pulse.t < fromMs || pulse.t >= toMs || !named.has(pulse.device)) return false;
@@ -20,12 +21,14 @@ function onePossessor({ devices, fromMs, toMs }: Outcome, fail: Fail): { sees(pu
       if (pulse.possessor !== first.possessor)
         fail(`${pulse.device} follows ${pulse.possessor}, after ${first.device} followed ${first.possessor}`);
       if (!recent.has(pulse.round)) rounds++;
+      longestWaitMs = Math.max(longestWaitMs, pulse.wait);
       recent.set(pulse.round, true);
       return true;
     },
     end() {
       if (!first) fail("these devices saw no pulse", fromMs);
-      else if (rounds < Math.floor((toMs - fromMs) / first.wait) - 1) fail(`there were only ${rounds} rounds`, fromMs);
+      else if (rounds < Math.floor((toMs - fromMs) / longestWaitMs) - 1)
+        fail(`there were only ${rounds} rounds`, fromMs);
     },
   };
 }

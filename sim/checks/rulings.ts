@@ -1,5 +1,6 @@
 import type { EventOf } from "../../src/trace/events.js";
 import type { Check } from "./check.js";
+import type { Conditions } from "./conditions.js";
 
 /** An assertion ends within two intervals, and its verdict may take one more to come back. */
 export const IN_FLIGHT_INTERVALS = 3;
@@ -33,7 +34,7 @@ export class Rulings {
   private readonly askedAtMs = new Map<string, number>();
   private readonly pulses = new Map<string, EventOf<"pulse">>();
 
-  constructor(private readonly intervalMs: number) {}
+  constructor(private readonly conditions: Conditions) {}
 
   /** It must see each event before the checks that use this do. */
   readonly watcher: Check = {
@@ -73,7 +74,7 @@ export class Rulings {
     const contrary = `${contraryOf(ruling)} ${subject}`;
     const leftAtMs = assertion === "add" ? this.askedAtMs.get(`leave ${subject}`) : undefined;
     const times = [this.askedAtMs.get(contrary), this.latest.get(contrary)?.atMs, leftAtMs];
-    return times.some((time) => time !== undefined && time >= atMs - 2 * IN_FLIGHT_INTERVALS * this.intervalMs);
+    return times.some((time) => time !== undefined && time >= atMs - 2 * IN_FLIGHT_INTERVALS * this.conditions.paceMs);
   }
 
   /** Whether its possessor may not have heard of a contrary ruling, as across a split. Then either may win. */

@@ -32,13 +32,13 @@ export function flatHeap(conditions: Conditions, fail: Fail): Check {
 /** Guarantee 7, second half: a steady fleet writes no flash. */
 export function restingFlash(conditions: Conditions, fail: Fail): Check {
   const fences = new Map<string, number>();
-  const graceMs = GRANT_INTERVALS * conditions.intervalMs;
+  const graceMs = (): number => GRANT_INTERVALS * conditions.paceMs;
   let unexplained: EventOf<"flash"> | undefined;
   let busyUntilMs = 0;
 
   function explain(t: number): void {
     unexplained = undefined;
-    busyUntilMs = t + graceMs;
+    busyUntilMs = t + graceMs();
   }
 
   return {
@@ -54,7 +54,7 @@ export function restingFlash(conditions: Conditions, fail: Fail): Check {
         unexplained ??= write;
     },
     tick(nowMs) {
-      if (unexplained && nowMs > unexplained.t + graceMs)
+      if (unexplained && nowMs > unexplained.t + graceMs())
         fail(`${unexplained.device} wrote ${unexplained.bytes} bytes of flash in a steady fleet`, unexplained.t);
     },
   };

@@ -1,12 +1,13 @@
 import { counted, printable } from "../../src/base/words.js";
-import { runsProject } from "../scenario/scenario.js";
+import { longestIntervalMs, runsProject } from "../scenario/scenario.js";
 import type { Result } from "../simulation.js";
 import { moment, nameList } from "./words.js";
 
 const LABEL_WIDTH = 12;
+const CHIP_TIME = 'chip time: the same run passes if the boards compute in no time ("cpu: 0"), which real ones do not';
 
 /** What happened in a run, in a screenful. */
-export function summaryOf(result: Result): string {
+export function summaryOf(result: Result, isChipTimeTheCause = false): string {
   const { scenario, engine, endMs, wallMs } = result;
   const speed = Math.round(endMs / wallMs);
   const pace = speed > 1 ? ` (${speed.toLocaleString("en-US")} times real time)` : "";
@@ -16,8 +17,10 @@ export function summaryOf(result: Result): string {
   const rows = Object.entries({
     ...stateRows(result),
     ...activityRows(result),
+    ...paceRows(result),
     ...consoleRows(result),
     ...judgementRows(result),
+    Cause: isChipTimeTheCause ? [CHIP_TIME] : [],
   });
   const lines = rows.flatMap(([label, texts]) =>
     texts.map((text, i) => `  ${(i ? "" : label).padEnd(LABEL_WIDTH)}${text}`),
@@ -72,6 +75,27 @@ function activityRows({ tally, scenario }: Result): Record<string, string[]> {
     Drops: only(drops.length, drops.join(", ")),
     Flash: only(flash, counted(flash, "write")),
     Heap: only(heapBytesMax, `at most ${counted(heapBytesMax, "live byte")}`),
+  };
+}
+
+function paceRows({ tally, scenario }: Result): Record<string, string[]> {
+  const pace = tally.paceMeter.pace();
+  if (!pace) return { Load: scenario.cpu > 0 ? ["not known: it is measured every 10 s"] : [] };
+  const { busiest, share, peakShare, waitMs, roundMs, shortestIntervalMs } = pace;
+  const percent = (part: number): string => `${Math.round(100 * part)}%`;
+  const slowed = scenario.cpu === 1 ? "" : `, at cpu ${scenario.cpu}`;
+  const intervalMs = longestIntervalMs(scenario.devices);
+  return {
+    Load: [`${busiest} is the busiest board: ${percent(share)}, and ${percent(peakShare)} in its worst 10 s${slowed}`],
+    Interval: [
+      ...(waitMs > intervalMs
+        ? [`the fleet ran at ${moment(waitMs)}, slower than its interval of ${moment(intervalMs)}`]
+        : []),
+      roundMs === undefined || shortestIntervalMs === undefined
+        ? "the shortest is not known: no round ended in a receipt for all"
+        : `the shortest interval that this fleet can keep is about ${moment(shortestIntervalMs)}; ` +
+          `a round takes ${moment(Math.ceil(roundMs))}`,
+    ],
   };
 }
 

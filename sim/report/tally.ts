@@ -1,5 +1,6 @@
 import type { ActionEvent, EventOf, TraceEvent } from "../../src/trace/events.js";
 import { Complaints } from "./complaints.js";
+import { PaceMeter } from "./pace.js";
 
 const SKIPS_KEPT = 10;
 
@@ -17,6 +18,7 @@ export class Tally {
   readonly drops = new Map<string, number>();
   /** The first few scenario events that had nobody to fall on. */
   readonly skipped: ActionEvent[] = [];
+  readonly paceMeter = new PaceMeter();
   readonly errors = new Complaints();
   readonly warnings = new Complaints();
   /** Lines that programs logged, other than those two kinds. */
@@ -28,6 +30,7 @@ export class Tally {
 
   observe(event: TraceEvent): void {
     this.counts[event.event] = (this.counts[event.event] ?? 0) + 1;
+    this.paceMeter.observe(event);
     switch (event.event) {
       case "datagram":
         return void (this.datagramBytes += event.bytes);

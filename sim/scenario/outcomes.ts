@@ -12,7 +12,9 @@ const EVENT_KINDS =
   );
 const EVENT_FIELDS = [
   ..."event device subscription verb erase to bytes round possessor members wait state via heard".split(" "),
-  ..."assertion subject outcome reason from type body by name held fence until on text direction skipped".split(" "),
+  ..."assertion subject outcome reason level from type body by name held fence until on text direction skipped".split(
+    " ",
+  ),
 ];
 
 const GRAMMAR: Record<Outcome["check"], { needsDevices?: true; needs?: string[]; allows?: string[] }> = {

@@ -21,7 +21,7 @@ export const enum Tag {
 }
 
 const FINAL_BLOCK = 0x4f000001;
-const GC = { firstChunk: 4, threshold: 12, allocated: 16, context: 20, size: 24 };
+const GC = { firstChunk: 4, threshold: 12, context: 20, size: 24 };
 const CHUNK = { end: 4, blocks: 8 };
 const IMAGE_GLOBALS_AT = 12;
 const CONTEXT = { globals: 0, roleCount: 76, image: 228, fibers: 240, roles: 244, gc: 288 };
@@ -92,17 +92,6 @@ export class Heap {
 
   usedBytes(): number {
     return this.blocks().reduce((sum, { tag, bytes }) => (tag === Tag.Free ? sum : sum + bytes), 0);
-  }
-
-  /** Words allocated since the last collection. */
-  allocationMark(): number {
-    return this.word(this.chunk - GC.size + GC.allocated);
-  }
-
-  /** Bytes allocated since `mark`. It misses a quarter of the heap for each collection after the first. */
-  allocatedSince(mark: number): number {
-    const words = this.allocationMark() - mark;
-    return 4 * (words >= 0 ? words : words + this.word(this.chunk - GC.size + GC.threshold));
   }
 
   /** Cuts the free end off a fresh heap, to give a program just the room that a smaller chip has. */

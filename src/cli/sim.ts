@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
 import type { Command } from "commander";
 import type { EngineName } from "../../sim/engine.js";
+import type { LiveOptions } from "../../sim/live/live.js";
+import { isChipTimeTheCause } from "../../sim/report/cause.js";
 import { Progress } from "../../sim/report/progress.js";
 import { summaryOf, violationLines } from "../../sim/report/summary.js";
 import { moment } from "../../sim/report/words.js";
@@ -51,28 +53,33 @@ async function run(path: string | undefined, flags: Flags): Promise<void> {
   const onBuild = (title: string): void => console.error(printable(`Building ${title}`));
   const durationMs = flags.duration ?? (flags.live && path === undefined ? Infinity : undefined);
   const options = { engine: flags.engine, seed: flags.seed, cpu: flags.cpu, trace: flags.trace, durationMs, onBuild };
-  const result = flags.live ? await runLive(scenario, options, flags.port) : await runVirtual(scenario, options);
-  console.log(summaryOf(result));
+  const signal = interruption();
+  const result = flags.live
+    ? await runLive(scenario, { ...options, port: flags.port }, signal)
+    : await runVirtual(scenario, options, signal);
+  console.log(summaryOf(result, !flags.live && (await isChipTimeTheCause(result, signal))));
   if (result.violations.length > 0)
     throw new OperationError(["", ...violationLines(result), ...howToLook(path, flags, result)].join("\n"));
   if (!flags.live && result.endMs < result.scenario.durationMs) throw new OperationError("The run was interrupted.");
 }
 
-async function runVirtual(scenario: Scenario, options: SimulationOptions): Promise<Result> {
+async function runVirtual(scenario: Scenario, options: SimulationOptions, signal: AbortSignal): Promise<Result> {
   const progress = new Progress();
   const onProgress = (nowMs: number, endMs: number): void =>
     progress.update(nowMs / endMs, `${Math.floor(nowMs / 1000)}s of ${moment(endMs)} simulated`);
-  return simulate(scenario, { ...options, onProgress, signal: interruption() }).finally(() => progress.clear());
+  return simulate(scenario, { ...options, onProgress, signal }).finally(() => progress.clear());
 }
 
-async function runLive(scenario: Scenario, options: SimulationOptions, port?: number): Promise<Result> {
+async function runLive(scenario: Scenario, options: LiveOptions, signal: AbortSignal): Promise<Result> {
   const [{ startLive }, { Narrator }] = await Promise.all([
     import("../../sim/live/live.js"),
     import("../../sim/live/narrator.js"),
   ]);
   const narrator = new Narrator(scenario.devices, console.log);
-  const live = await startLive(scenario, { ...options, port, onEvent: (event) => narrator.observe(event) });
-  interruption().addEventListener("abort", () => void live.stop().catch(() => undefined));
+  const live = await startLive(scenario, { ...options, onEvent: (event) => narrator.observe(event) });
+  const stop = (): void => void live.stop().catch(() => undefined);
+  if (signal.aborted) stop();
+  signal.addEventListener("abort", stop);
   console.log(
     `Watch and act on the fleet at ${live.url}\nPress Ctrl-C to stop.  ● replied  ○ silent  · not a member\n`,
   );

@@ -33,7 +33,7 @@ function faultsOf(events, document = {}, isLinked = () => true) {
     isRunning: () => true,
     linkOf: (a, b) => (isLinked(a, b) ? scenario.network : undefined),
   });
-  const ticks = seconds(0, 100).map((second) => at(second + 0.5, null, "tick"));
+  const ticks = seconds(0, scenario.durationMs / 1000).map((second) => at(second + 0.5, null, "tick"));
   for (const event of [...events, ...ticks].sort((a, b) => a.t - b.t))
     if (event.event === "tick") judge.tick(event.t);
     else if (event.event === "wire") judge.overhear(event.device, event.datagram);
@@ -169,4 +169,22 @@ describe("the checks of stated outcomes", () => {
       assert.equal(faultsOf(events, { expect: [right] }), "");
       assert.match(faultsOf(events, { expect: [wrong] }), message);
     });
+});
+
+describe("the check of guarantee 8", () => {
+  const slowRounds = (share) =>
+    seconds(0, 75).flatMap((i) => [
+      ...rounds(2 * i, 2 * i + 1).map((event) => (event.event === "pulse" ? { ...event, wait: 2000 } : event)),
+      at(2 * i + 0.2, "d1", "load", { share }),
+    ]);
+  const judged = (events) => faultsOf(events, { duration: "150s", cpu: 1 });
+
+  it("finds a fleet that pulses and gets no receipts", () => {
+    assert.match(faultsOf(healthy.filter(({ event, t }) => event !== "receipt" || t < 60_000)), /^8\..*no receipt/);
+  });
+
+  it("lets a loaded fleet wait longer than its interval, and no other", () => {
+    assert.equal(judged(slowRounds(0.5)), "");
+    assert.match(judged(slowRounds(0.05)), /^8\..*d1 still waits 2000 ms/);
+  });
 });

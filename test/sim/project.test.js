@@ -37,6 +37,14 @@ describe("a scenario with no devices", () => {
     assert.deepEqual([devices[0].values, devices[0].units, durationMs], [{ soil: 50 }, { soil: "%" }, 120_000]);
   });
 
+  it("charges time, and has a gateway that is a member only if it votes", () => {
+    const { cpu, gateways } = load("duration: 1m\nproject: .");
+    assert.deepEqual([cpu, gateways], [1, [{ name: "pi", host: "pi.lan", port: 7401, place: 2 }]]);
+    writeFileSync(inFolder("plain.yaml"), FLEET.replace("hosts: [pi, laptop]\n", "").replace(", pi]", "]"));
+    const plain = load("duration: 1m\nproject: plain.yaml\nevents: [{ at: 5s, crash: gateway }]");
+    assert.deepEqual([plain.devices.length, plain.gateways[0].name], [2, "gateway"]);
+  });
+
   it("can change the project's interval, and its leases follow", () => {
     const [bed] = load("duration: 1m\nproject: .\ninterval: 500ms").devices;
     const [{ intervalMs, floors }] = bed.project.devices[0].subscriptions;

@@ -104,7 +104,7 @@ export async function resolve(socket: UdpSocket, to: number, ip: number): Promis
     asked++;
     const asker = await openUdp(FIRST_RESOLVER + resolver * SOCKET_STRIDE, RESOLVER_PORTS + resolver);
     await aim(asker, ip, DISCARD_PORT, table, 0);
-    await transmit(asker, hex`00`, true);
+    await transmit(asker, [hex`00`], true);
     hurry();
   }
   if (entry < 0) return Resolution.Unknown;

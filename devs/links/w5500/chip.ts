@@ -152,12 +152,14 @@ export async function aim(socket: UdpSocket, ip: number, port: number, macs: Buf
 }
 
 /** Sends a datagram and waits until it has left. With `asks`, the chip first finds the MAC by ARP, and nothing waits. */
-export async function transmit(socket: UdpSocket, datagram: Buffer, asks: boolean): Promise<void> {
+export async function transmit(socket: UdpSocket, pieces: Buffer[], asks: boolean): Promise<void> {
   const block = socket.block;
-  const frame = Buffer.alloc(DATA_AT + datagram.length);
-  frame.blitAt(DATA_AT, datagram, 0, datagram.length);
-  await exchange(block + TX_BLOCK + WRITE, socket.writeAt, frame);
-  socket.writeAt = (socket.writeAt + datagram.length) & 0xffff;
+  for (const piece of pieces) {
+    const frame = Buffer.alloc(DATA_AT + piece.length);
+    frame.blitAt(DATA_AT, piece, 0, piece.length);
+    await exchange(block + TX_BLOCK + WRITE, socket.writeAt, frame);
+    socket.writeAt = (socket.writeAt + piece.length) & 0xffff;
+  }
   await writeWord(block, Sn.TX_WR, socket.writeAt);
   // The last send's event is cleared a byte's time after this one starts, and the shortest takes seven times as long.
   await command(block, asks ? Command.Send : Command.SendMac, SEND_OK, asks ? 0 : SEND_OK);

@@ -28,7 +28,7 @@ export async function stepDhcp(dhcp: Dhcp, mac: Buffer, platform: Platform): Pro
   // A dead server's ARP timeout holds only this socket, and nothing waits for it.
   const isRenewing = dhcp.phase === Phase.Renewing;
   await aim(socket, isRenewing ? dhcp.server : BROADCAST_IP, SERVER_PORT, hex`ffffffffffff`, 0);
-  await transmit(socket, message, isRenewing);
+  await transmit(socket, [message], isRenewing);
   await configure(mac, dhcp, dhcp.ip);
   hurry();
 }

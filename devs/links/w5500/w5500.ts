@@ -45,6 +45,9 @@ const UNRESOLVED_BYTES_MAX = 2560;
 /** What a queued datagram costs beyond its bytes. It also keeps a pass over the outbox within the VM's steps. */
 const ENTRY_BYTES = 80;
 
+/** Datagrams wait in pieces, which fit the heap's small holes and leave the few long ones to the protocol. */
+const PIECE_BYTES = 240;
+
 const PHY_LINK = 0x01;
 const IR_CONFLICT = 0x80;
 
@@ -71,8 +74,8 @@ let socket: UdpSocket | undefined;
 let hasCable = false;
 /** The sum of the addresses that the chip was last given. */
 let configured = 0;
-/** Pairs of an address and a datagram, oldest first. */
-let outbox: (Address | Buffer | undefined)[] = [];
+/** For each datagram, oldest first: its address, its length and its pieces. */
+let outbox: (number | Buffer[] | undefined)[] = [];
 let outboxBytes = 0;
 /** Something in the outbox may be ready to go. */
 let hasNews = false;
@@ -83,7 +86,11 @@ function send(to: Address, datagram: Buffer): void {
   const bytes = outboxBytes + datagram.length + ENTRY_BYTES;
   if (!socket || bytes > OUTBOX_BYTES_MAX) return;
   outboxBytes = bytes;
-  outbox.push(to, datagram);
+  const pieces = datagram.length > PIECE_BYTES ? [] : [datagram];
+  if (pieces.length === 0)
+    for (let at = 0; at < datagram.length; at += PIECE_BYTES)
+      pieces.push(datagram.slice(at, Math.min(at + PIECE_BYTES, datagram.length)));
+  outbox.push(to, datagram.length, pieces);
   hasNews = true;
   if (idler) idler.resume(true);
   idler = undefined;
@@ -215,19 +222,20 @@ async function sendOutbox(): Promise<void> {
   let keptBytes = 0;
   outbox = [];
   hasNews = false;
-  for (let i = 0; socket && i < batch.length; i += 2) {
+  for (let i = 0; socket && i < batch.length; i += 3) {
     const to = batch[i] as Address;
-    const datagram = batch[i + 1] as Buffer;
-    const cost = datagram.length + ENTRY_BYTES;
-    batch[i + 1] = undefined;
-    if ((await sendOne(socket, to, datagram)) === Resolution.Unknown && keptBytes + cost <= UNRESOLVED_BYTES_MAX) {
+    const length = batch[i + 1] as number;
+    const pieces = batch[i + 2] as Buffer[];
+    const cost = length + ENTRY_BYTES;
+    batch[i + 2] = undefined;
+    if ((await sendOne(socket, to, pieces)) === Resolution.Unknown && keptBytes + cost <= UNRESOLVED_BYTES_MAX) {
       keptBytes += cost;
-      outbox.push(to, datagram);
+      outbox.push(to, length, pieces);
     } else if (socket) outboxBytes -= cost;
   }
 }
 
-async function sendOne(open: UdpSocket, to: Address, datagram: Buffer): Promise<Resolution> {
+async function sendOne(open: UdpSocket, to: Address, pieces: Buffer[]): Promise<Resolution> {
   const ip = Math.floor(to / 65536);
   if (ip === BROADCAST_IP) {
     await aim(open, ip, to - ip * 65536, hex`ffffffffffff`, 0);
@@ -238,7 +246,7 @@ async function sendOne(open: UdpSocket, to: Address, datagram: Buffer): Promise<
     if (resolution !== Resolution.Known) return resolution;
   }
   try {
-    await transmit(open, datagram, false);
+    await transmit(open, pieces, false);
   } catch (error) {
     // Without a cable, or after a reset, a send never ends.
     await checkChip();
