@@ -9,13 +9,13 @@ import { W5500 } from "../w5500/chip.js";
 import { w5500Circuit } from "../w5500/circuit.js";
 import { eventOf } from "./events.js";
 import { type Hook, Order } from "./firmware/hooks.js";
+import { hardwareOf } from "./hardware.js";
+import type { Heap } from "./heap.js";
 import { priceOf } from "./meter.js";
 import type { Circuit } from "./peripherals.js";
 import { ProbePort } from "./probe-port.js";
 import type { Flashed } from "./programs.js";
-import { hardwareOf } from "./hardware.js";
 import { flashAll } from "./programs.js";
-import type { Heap } from "./heap.js";
 import { Values } from "./values.js";
 import { Vm } from "./vm.js";
 

@@ -105,7 +105,12 @@ export async function flashAll(specs: DeviceSpec[], onBuild?: (title: string) =>
     const key = JSON.stringify(sources.files);
     let firmware = compiled.get(key);
     if (!firmware) {
-      const built = await compile({ ...sources, isUnlimited: true, watched: WATCHED_FIELDS, onBuild: () => onBuild?.(sources.title ?? "") });
+      const built = await compile({
+        ...sources,
+        isUnlimited: true,
+        watched: WATCHED_FIELDS,
+        onBuild: () => onBuild?.(sources.title ?? ""),
+      });
       const bytecode = withFreeHooks(built.bytecode);
       compiled.set(key, (firmware = { bytecode, debug: built.debug }));
       // Only the build that `flash` makes can say whether the probe alone is what does not fit.

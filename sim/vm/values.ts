@@ -36,7 +36,10 @@ export class Values {
   private builtIns = 0;
 
   /** Without `shapes`, it gives objects as they lie, whatever the linker has made of them. */
-  constructor(readonly heap: Heap, private readonly shapes: Shapes = { singletons: [], packed: {} }) {
+  constructor(
+    readonly heap: Heap,
+    private readonly shapes: Shapes = { singletons: [], packed: {} },
+  ) {
     this.memory = heap.runtime.memory;
   }
 
@@ -109,7 +112,8 @@ export class Values {
       object[name] = this.valueAt(key + VALUE_BYTES, adopt, name);
     }
     const singleton = this.shapes.singletons.find(({ self }) => this.pointerAt(this.heap.global(self)) === address);
-    for (const name in singleton?.fields) object[name] = this.valueAt(this.heap.global(singleton.fields[name]), adopt, name);
+    for (const name in singleton?.fields)
+      object[name] = this.valueAt(this.heap.global(singleton.fields[name]), adopt, name);
     return object;
   }
 

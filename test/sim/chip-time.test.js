@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { summaryOf } from "../../sim/report/summary.js";
 import { simulate } from "../../sim/simulate.js";
+import { Simulation } from "../../sim/simulation.js";
+import { startProfile } from "../../sim/vm/profile.js";
 import { deviceSpecs, World } from "../../sim/world/world.js";
 import { COMPILE_MS, eventsOf, scenarioOf } from "./support.js";
 
@@ -97,6 +99,20 @@ describe("chip time on the engines", function () {
     const [once, twice, onNode] = [await loadOf("vm", 1), await loadOf("vm", 2), await loadOf("node", 1)];
     assert.ok(twice / once > 1.8 && twice / once < 2.2, `${once} and ${twice}`);
     assert.ok(onNode / once > 0.6 && onNode / once < 1.6, `${onNode} on node, ${once} on vm: refit the prices`);
+  });
+
+  it("counts every step of the firmware, and none of the few that the simulator's hooks take", async () => {
+    const simulation = await Simulation.start(scenarioOf({ ...fleet, cpu: 1 }), { engine: "vm" });
+    await simulation.advance(10_000, Infinity);
+    const { vm } = simulation.world.boards[0].program;
+    const before = vm.meter.read().steps;
+    const profile = startProfile(vm.heap);
+    await simulation.advance(20_000, Infinity);
+    const stepsOf = (isHook) =>
+      profile().reduce((sum, { name, steps }) => (name.startsWith("$$") === isHook ? sum + steps : sum), 0);
+    assert.equal(vm.meter.read().steps - before, stepsOf(false));
+    assert.ok(stepsOf(true) > 0 && stepsOf(true) < 0.05 * stepsOf(false), `${stepsOf(true)} in hooks`);
+    simulation.close();
   });
 
   it("leaves a run the same for the same seed, over every link", async () => {
