@@ -56,6 +56,10 @@ export default ts.config(
       "no-restricted-syntax": [
         "error",
         { selector: "[operator='%'], [operator='%=']", message: "On the device % wraps at 32 bits." },
+        {
+          selector: "CallExpression[callee.object.name='Math'][callee.property.name=/^(min|max)$/][arguments.length>2]",
+          message: "On the device it looks at two arguments only.",
+        },
       ],
     },
   },

@@ -2,7 +2,7 @@
 import type { Floor, FloorChange } from "../src/protocol/floor/floor.js";
 import type { Handler } from "../src/protocol/groups/message.js";
 import { ANY, ANY_INSTANCE, Channel } from "../src/protocol/groups/message.js";
-import type { Send } from "../src/protocol/groups/tally.js";
+import type { Send } from "../src/protocol/groups/state.js";
 import { channelOf } from "../src/protocol/groups/tuple.js";
 import type { Subscription } from "../src/protocol/subscription.js";
 import type { Command } from "./command.js";
@@ -13,13 +13,13 @@ export interface Pump {
   isOn(): boolean;
 }
 
-function tell(driver: Driver, subscription: Subscription, event: ProgramEvent): void {
-  if (subscription !== driver.subscriptions[0]) event.subscription = subscription.name;
+function tell(driver: Driver, subscription: { name: string }, event: ProgramEvent): void {
+  if (subscription.name !== driver.subscriptions[0].name) event.subscription = subscription.name;
   driver.report(event);
 }
 
 function reportFloor(driver: Driver, floor: Floor, change: FloorChange): void {
-  const subscription = floor.subscription;
+  const subscription = floor.carrier;
   const name = floor.name;
   if (change === "denied") return;
   if (change === "lost") tell(driver, subscription, { event: "floor", name, held: false });

@@ -1,5 +1,6 @@
 import type { Floor } from "../../src/api/types.js";
 import type { Floor as ProtocolFloor, FloorChange } from "../../src/protocol/floor/floor.js";
+import type { Floors } from "../../src/protocol/floor/floors.js";
 import { enter } from "../board/run-loop.js";
 import type { Handler } from "./callbacks.js";
 import { asked, notify } from "./callbacks.js";
@@ -63,7 +64,7 @@ export function floorHandleOf(floor: ProtocolFloor): Floor {
 
 /** A subscription's floors share one listener, so each handle passes the call on. */
 function listenTo(handle: FloorHandle): void {
-  const floors = handle.floor.subscription.floors;
+  const floors = handle.floor.listeners as Floors;
   const earlier = floors.onChange;
   floors.onChange = (floor: ProtocolFloor, change: FloorChange) => {
     if (earlier) earlier(floor, change);

@@ -1,7 +1,5 @@
 import type { Round } from "../../src/api/types.js";
-import { findId } from "../../src/protocol/base/bytes.js";
-import { idOf } from "../../src/protocol/base/context.js";
-import { MEMBERS_MAX } from "../../src/protocol/base/limits.js";
+import { Recent } from "../../src/protocol/following/recent.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import { enter } from "../board/run-loop.js";
 
@@ -19,7 +17,7 @@ export class RoundInPlace implements Round {
     this.number = round.number;
     this.reign = round.reign;
     this.possessor = subscription.roster.nameAt(round.possessorSlot);
-    this.receipt = round.isComplete();
+    this.receipt = round.hasReceipt;
     this.alone = round.heard.count() < 2;
   }
 
@@ -27,20 +25,28 @@ export class RoundInPlace implements Round {
     return isPresent(this) ? this.subscription.round.reading(device, sensor) : NaN;
   }
 
+  recent(device: string, sensor: string): number {
+    const { member, roster } = this.subscription;
+    const recent = member.recent || new Recent(member);
+    const slot = roster.slotNamed(device);
+    return isPresent(this) ? recent.value(slot, roster.sensorNamed(slot, sensor)) : NaN;
+  }
+
   ageMs(device: string, sensor: string): number {
-    const platform = enter().context.platform;
-    const roster = this.subscription.roster;
-    const slot = roster.slotOf(idOf(platform, device));
-    if (slot < 0 || !isPresent(this)) return NaN;
-    return this.subscription.round.ageMs(slot, findId(roster.sensorIds(slot), idOf(platform, sensor), 4));
+    const { roster, round } = this.subscription;
+    const slot = roster.slotNamed(device);
+    enter();
+    return isPresent(this) ? round.ageMs(slot, roster.sensorNamed(slot, sensor)) : NaN;
   }
 
   heard(): string[] {
-    return namesOf(this, true);
+    const { roster, round } = this.subscription;
+    return isPresent(this) ? roster.namesOf(round.heard) : [];
   }
 
   missing(): string[] {
-    return namesOf(this, false);
+    const { roster, round } = this.subscription;
+    return isPresent(this) ? roster.namesOf(roster.members.without(round.heard)) : [];
   }
 
   state(): string {
@@ -51,13 +57,4 @@ export class RoundInPlace implements Round {
 export function isPresent(view: RoundInPlace): boolean {
   const round = view.subscription.round;
   return round.reign === view.reign && round.number === view.number;
-}
-
-function namesOf(view: RoundInPlace, heard: boolean): string[] {
-  const names: string[] = [];
-  if (!isPresent(view)) return names;
-  const roster = view.subscription.roster;
-  for (let slot = 0; slot < MEMBERS_MAX; slot++)
-    if (roster.members.has(slot) && view.subscription.round.heard.has(slot) === heard) names.push(roster.nameAt(slot));
-  return names;
 }

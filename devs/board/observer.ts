@@ -2,14 +2,26 @@ import type { Observer } from "../../src/protocol/observer.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import { tellRound, tellVerdict } from "../api/member.js";
 import { showPulse } from "./light.js";
+import { IS_PEER } from "./parts.js";
+
+let hasWarned = false;
 
 function pulse(subscription: Subscription): void {
+  hasWarned = false;
   showPulse(subscription.isAlone());
+}
+
+function view(subscription: Subscription): void {
+  if (!IS_PEER && !hasWarned && subscription.round.reign === subscription.context.boot) {
+    hasWarned = true;
+    console.warn("This follower has no peer in reach. It runs alone, on its own readings.");
+  }
+  tellRound(subscription);
 }
 
 function ignore(): void {}
 
 /** Passes what the protocol reports to the LED and to the program. Drops are counted by the protocol itself. */
 export function boardObserver(): Observer {
-  return { pulse, receipt: ignore, view: tellRound, verdict: tellVerdict, drop: ignore };
+  return { pulse, receipt: ignore, view, verdict: tellVerdict, drop: ignore };
 }

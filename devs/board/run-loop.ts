@@ -13,7 +13,12 @@ async function run(): Promise<void> {
   const context = device.context;
   loop = ds.Fiber.self();
   for (;;) {
-    if (ds.millis() >= context.wakeAtMs) device.poll(ds.millis());
+    const startMs = ds.millis();
+    if (startMs >= context.wakeAtMs) {
+      device.poll(startMs);
+      await breathe();
+      context.busyMs += ds.millis() - startMs;
+    }
     pausedUntilMs = Math.min(context.wakeAtMs, keepLight(device.subscriptions[0].isMember()));
     await pause(Math.ceil(pausedUntilMs - ds.millis()));
   }
@@ -38,8 +43,11 @@ export function enter(): Device {
 
 /** Runs on the link's fiber, so nothing queues here, and a flood slows the link down. */
 export async function receive(from: Address, datagram: Buffer): Promise<void> {
-  device.receive(from, datagram, ds.millis());
+  const startMs = ds.millis();
+  device.receive(from, datagram, startMs);
+  // The clock moves only at a wait.
   await breathe();
+  device.context.busyMs += ds.millis() - startMs;
   // In this order, the link lets go of the datagram before the poll.
   if (device.context.wakeAtMs < pausedUntilMs) rouse();
 }

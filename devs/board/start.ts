@@ -15,9 +15,11 @@ import { takeWiring } from "../wiring.js";
 import { readProvision } from "./identity.js";
 import { linkHost } from "./link-host.js";
 import { boardObserver } from "./observer.js";
+import { IS_PEER } from "./parts.js";
 import { BoardPlatform } from "./platform.js";
 import { readRecords } from "./records.js";
 import { startRunLoop } from "./run-loop.js";
+import { subscribeAll } from "./subscriptions.js";
 import { setUpkeep } from "./upkeep.js";
 
 export interface MemberOptions {
@@ -67,10 +69,10 @@ export async function startMember(options?: MemberOptions): Promise<Member> {
     name: provision.name,
     key: Buffer.from(provision.key, "hex"),
     sensors: sensors.map(sensorConfigOf),
-    capacity: boardCapacity(),
+    capacity: boardCapacity(!IS_PEER),
   };
   const device = new Device(platform, boardObserver(), config, ds.millis());
-  for (const subscription of provision.subscriptions) device.subscribe(subscription);
+  subscribeAll(device, provision.subscriptions);
   startOutputs(device, provision.outputs || [], wiring.outputs || {});
   setUpkeep(new Upkeep(device, config.key, provision.settings || [], describer(provision.program || "", platform)));
   platform.records = undefined;

@@ -10,6 +10,7 @@ import { addressedRecord } from "../../src/protocol/tether/channel.js";
 import { TetherClient } from "./tether-client.js";
 import { ADDRESS_BYTES, Kind, readAddress, RECORD_HEADER_BYTES } from "../../src/protocol/tether/wire.js";
 import { Upkeep } from "../../src/protocol/upkeep/upkeep.js";
+import { subscribe } from "../../src/protocol/parts.js";
 
 export interface BoardOptions {
   name: string;
@@ -40,7 +41,7 @@ export function startTetheredBoard({ name, key, subscription, sensors, port }: B
     onFailure: (error) => console.error(name, error),
   });
   const { device } = runner;
-  device.subscribe(subscription);
+  subscribe(device, subscription);
   new Upkeep(device, fleetKey, [], () => ({ program: "bench", sensors, outputs: [] }));
   let neighbours: number[] = [];
   let link = dial();

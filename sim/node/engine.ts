@@ -8,6 +8,7 @@ import { Output } from "../../src/protocol/floor/output.js";
 import { boardCapacity, hostCapacity } from "../../src/protocol/base/limits.js";
 import type { Observer } from "../../src/protocol/observer.js";
 import type { Address, Platform } from "../../src/protocol/base/platform.js";
+import { subscribe } from "../../src/protocol/parts.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import { NODE_PRICES_US } from "../chip/prices.js";
 import type { Command } from "../command.js";
@@ -85,11 +86,11 @@ export class NodeProgram implements Program {
       name,
       key: HostBytes.copyOf(key),
       sensors,
-      capacity: board.spec.chip ? boardCapacity() : hostCapacity(),
+      capacity: board.spec.chip ? boardCapacity(board.spec.role === "follower") : hostCapacity(),
     };
     const pulse: Observer["pulse"] = (subscription) => (this.work.pulse++, observer.pulse(subscription));
     const device = new Device(this.counted(platform), { ...observer, pulse }, config, this.nowMs());
-    for (const subscription of subscriptions) device.subscribe(subscription);
+    for (const subscription of subscriptions) subscribe(device, subscription);
     const pumps = outputs.map((output) => {
       const home = device.subscriptions.find(({ floors }) => output.floor && floors.get(output.floor));
       return new Output(home ?? device.subscriptions[0], output, (on) => board.setRelay(output.name, on));
@@ -108,15 +109,17 @@ export class NodeProgram implements Program {
     if (nowMs >= device.context.wakeAtMs) {
       this.work.turn++;
       device.poll(nowMs);
+      device.context.busyMs += this.board.clockMs() - nowMs;
     }
     return Math.ceil(Math.min(device.context.wakeAtMs, nextReadAtMs));
   }
 
   receive(from: Address, datagram: Uint8Array): void {
-    const nowMs = this.nowMs();
+    const [startMs, nowMs] = [this.board.clockMs(), this.nowMs()];
     this.work.datagram++;
     // The sender and the network keep theirs.
     this.device.receive(from, HostBytes.copyOf(datagram), nowMs);
+    this.device.context.busyMs += this.board.clockMs() - startMs;
   }
 
   command(command: Command): void {

@@ -1,6 +1,6 @@
 import { type Endpoint, formatEndpoint } from "../../src/base/address.js";
 import type { Fleet, FleetDevice, FleetSensor, FleetSubscription } from "../../src/fleet/fleet.js";
-import type { LinkSpec, Role } from "../engine.js";
+import type { LinkSpec } from "../engine.js";
 import { AT_REST, type Cast, GATEWAY_NAME, hostOf } from "./hosts.js";
 import type { ScenarioDevice } from "./scenario.js";
 
@@ -65,7 +65,7 @@ function boardOf(fleet: Fleet, device: FleetDevice): ScenarioDevice {
     name,
     chip: device.board.chip,
     link: linkOf(device),
-    role: (device as { role?: Role }).role,
+    role: device.role,
     project: fleet,
     subscriptions: subscriptions.map((subscription) => ({ ...subscription, invited })),
     sensors: sensors.map(({ name, everyMs }) => ({ name, everyMs, staleMs: 2 * everyMs })),

@@ -8,6 +8,7 @@ import type { FleetDevice, W5500Pins } from "../../src/fleet/model.js";
 import { provisionOf, sourcesOf } from "../../src/toolchain/build.js";
 import { compile, type CompileOptions } from "../../src/toolchain/compile.js";
 import type { DebugInfo } from "../../src/toolchain/debug-info.js";
+import { partsOf } from "../../src/toolchain/parts.js";
 import { specifierOf } from "../../src/toolchain/wiring.js";
 import type { DeviceSpec, LinkSpec } from "../engine.js";
 import { WATCHED_FIELDS } from "./events.js";
@@ -46,11 +47,12 @@ const firmwarePath = (name: string): string => packagePath("sim", "vm", "firmwar
 export const deviceOf = ({ project, name }: DeviceSpec): FleetDevice | undefined =>
   project?.devices.find((device) => device.name === name);
 
-function listedSources({ link }: DeviceSpec): CompileOptions {
+function listedSources({ link, role = "peer", subscriptions }: DeviceSpec): CompileOptions {
   const [entry, wiring] = [firmwarePath("generated-main.ts"), firmwarePath("generated-wiring.ts")];
   const files = {
     [entry]: [wiring, firmwarePath("scenario.ts")].map((path) => `import ${specifierOf(path)};\n`).join(""),
     [wiring]: `import { wire } from "systole/devs/wiring.js";\n${LISTED_WIRING[link.type] ?? ""}\n`,
+    ...partsOf({ role, subscriptions }),
   };
   return { entry, files, title: "the scenario firmware" };
 }

@@ -29,6 +29,11 @@ export interface Round {
   readonly alone: boolean;
   /** NaN if the device did not reply, has no such sensor, or its reading is stale or faulty. */
   reading(device: string, sensor: string): number;
+  /**
+   * As `reading`, except that a silent member's last value stands until it is stale, for 7 intervals at most. A fault
+   * ends it at once. A board remembers from the first call on, so call it in every round.
+   */
+  recent(device: string, sensor: string): number;
   /** At most how old that reading is, good to a factor of two; NaN where the reading is. */
   ageMs(device: string, sensor: string): number;
   /** The members that replied, this one and the possessor included. */

@@ -29,6 +29,7 @@ export interface FleetDevice {
   name: string;
   kind?: string;
   board: Board;
+  role: "peer" | "follower";
   /** Absolute. Without one, the board only shares its readings. */
   program?: string;
   link: FleetLink;

@@ -7,7 +7,7 @@ import { TetherServer } from "./tether/server.js";
 export async function openTether(host: HostDevice, endpoint: Endpoint, evidence: Evidence): Promise<TetherServer> {
   const tether = await TetherServer.open(endpoint, {
     keys: host.keys,
-    intervalMs: Math.min(...host.subscriptions.map(({ intervalMs }) => intervalMs)),
+    intervalMs: Math.min(...host.subscriptions.map(({ member }) => member.intervalMs)),
     memberPort: host.link.endpoint.port,
     toMember: (from, datagram) => host.runner.receive(from, datagram),
     fleetAddresses: () => host.device.synapses.table.filter(({ peerId }) => peerId !== 0).map(({ address }) => address),

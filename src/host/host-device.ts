@@ -8,6 +8,7 @@ import type { Message } from "../protocol/groups/message.js";
 import { hostCapacity } from "../protocol/base/limits.js";
 import type { Observer, Verdict } from "../protocol/observer.js";
 import type { Address } from "../protocol/base/platform.js";
+import { subscribe } from "../protocol/parts.js";
 import type { Subscription } from "../protocol/subscription.js";
 import type { SettingConfig } from "../protocol/upkeep/settings.js";
 import { Upkeep } from "../protocol/upkeep/upkeep.js";
@@ -138,7 +139,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
   }
 
   /** Adds the time and this device's name. The time never goes back, even if the wall clock does. */
-  stamp(event: HostEvent, subscription?: Subscription): TraceLine {
+  stamp(event: HostEvent, subscription?: { name: string }): TraceLine {
     this.lastTraceMs = Math.max(this.lastTraceMs, Date.now());
     return {
       t: this.lastTraceMs,
@@ -148,7 +149,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
     };
   }
 
-  trace(event: HostEvent, subscription?: Subscription): void {
+  trace(event: HostEvent, subscription?: { name: string }): void {
     this.emit("trace", this.stamp(event, subscription));
   }
 
@@ -187,7 +188,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
     try {
       return this.call(() => {
         for (const config of subscriptions)
-          this.device.subscribe(config).floors.onChange = (floor, change) => this.onFloor(floor, change);
+          subscribe(this.device, config).floors.onChange = (floor, change) => this.onFloor(floor, change);
         return new Upkeep(this.device, HostBytes.copyOf(key), settings, () => description);
       });
     } catch (error) {
@@ -210,7 +211,11 @@ export class HostDevice extends EventEmitter<HostEvents> {
 
   private observe(): Observer {
     return {
-      pulse: (subscription) => this.trace(pulseEvent(subscription), subscription),
+      pulse: (subscription) => {
+        // A host can afford to poll its parts after every pulse.
+        subscription.context.wakeNow();
+        this.trace(pulseEvent(subscription), subscription);
+      },
       receipt: (subscription) => this.trace(receiptEvent(subscription), subscription),
       view: (subscription) => {
         const view = viewEvent(subscription, (id) => this.names.get(id));
@@ -229,7 +234,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
   }
 
   private onFloor(floor: Floor, change: FloorChange): void {
-    const { name, subscription } = floor;
+    const { name, carrier: subscription } = floor;
     const until = Math.floor(Date.now() + floor.untilMs() - this.runner.clock.nowMs());
     if (change === "lost") this.trace({ event: "floor", name, held: false }, subscription);
     else if (change !== "denied")

@@ -90,7 +90,9 @@ export class Runner {
   private step(work: (nowMs: number) => void): void {
     if (this.isStopped) return;
     try {
-      this.call(() => work(this.device.context.nowMs));
+      const { context } = this.device;
+      this.call(() => work(context.nowMs));
+      context.busyMs += this.clock.nowMs() - context.nowMs;
     } catch (error) {
       this.fail(error);
     }

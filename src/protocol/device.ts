@@ -1,27 +1,20 @@
 import type { Bytes } from "./base/bytes.js";
 import type { DeviceConfig, SubscriptionConfig } from "./base/config.js";
+import type { Part } from "./base/context.js";
 import { Context, nameBytes } from "./base/context.js";
 import { Drop } from "./base/drops.js";
 import { BODY_AT, Frame, SUBSCRIPTION_AT } from "./base/frames.js";
-import { greet } from "./following/beacons.js";
 import { BOARD_SUBSCRIPTIONS_MAX } from "./base/limits.js";
-import type { Observer } from "./observer.js";
 import type { Address, Platform } from "./base/platform.js";
+import { closeEdge, needOf, openEdge, pollMember, receiveFrame, wantsSynapse } from "./following/dispatch.js";
+import { Standing } from "./following/member.js";
 import { Readings } from "./following/readings.js";
-import { receiveFrame } from "./dispatch.js";
-import { Standing, Subscription } from "./subscription.js";
+import type { Observer } from "./observer.js";
+import { Subscription } from "./subscription.js";
 import type { Synapse } from "./synapse/synapse.js";
 import { Need, sendFrame } from "./synapse/synapse.js";
 import type { SynapseUser } from "./synapse/synapses.js";
 import { Synapses } from "./synapse/synapses.js";
-
-/** Something that runs at each of a device's polls. */
-export interface Part {
-  poll(): void;
-}
-
-/** Missed rounds after which a member is worth a new synapse. */
-const DOUBTFUL_ROUNDS = 2;
 
 function bitsOf(subscription: Subscription): number {
   return (1 << (subscription.id & 31)) | (1 << ((subscription.id >> 5) & 31));
@@ -50,8 +43,8 @@ export class Device implements SynapseUser {
     this.synapses.setKeys(config.key, undefined);
   }
 
-  /** Call it while setting up, before the first poll. */
-  subscribe(config: SubscriptionConfig): Subscription {
+  /** A subscription that only follows, and is still out. See parts.ts. Call it before the first poll. */
+  addSubscription(config: SubscriptionConfig): Subscription {
     const limit = this.context.capacity.subscriptions;
     if (this.subscriptions.length >= limit)
       throw new RangeError(`"${config.name}" is one subscription too many: ${limit} at most`);
@@ -60,8 +53,10 @@ export class Device implements SynapseUser {
       if (other.id === subscription.id)
         throw new RangeError(`"${config.name}" cannot be told from the subscription "${other.name}"`);
       if (limit > BOARD_SUBSCRIPTIONS_MAX) continue;
-      other.twin = subscription;
-      subscription.twin = other;
+      other.member.twin = subscription.member;
+      other.groups.twin = subscription.groups;
+      subscription.member.twin = other.member;
+      subscription.groups.twin = other.groups;
     }
     this.subscriptions.push(subscription);
     return subscription;
@@ -108,8 +103,12 @@ export class Device implements SynapseUser {
 
   poll(nowMs: number): void {
     this.context.nowMs = nowMs;
+    this.context.choreAtMs = Infinity;
     this.context.wakeAtMs = Infinity;
-    for (const subscription of this.subscriptions) if (subscription.poll()) return this.context.wake(nowMs);
+    for (const subscription of this.subscriptions) {
+      if (pollMember(subscription.member)) return this.context.wakeNow();
+      subscription.groups.poll();
+    }
     this.synapses.poll();
     for (const part of this.parts) part.poll();
   }
@@ -117,7 +116,7 @@ export class Device implements SynapseUser {
   mask(activeOnly: boolean): number {
     let mask = 0;
     for (const subscription of this.subscriptions)
-      if (!activeOnly || subscription.standing !== Standing.Out) mask |= bitsOf(subscription);
+      if (!activeOnly || subscription.member.standing !== Standing.Out) mask |= bitsOf(subscription);
     return mask;
   }
 
@@ -127,18 +126,14 @@ export class Device implements SynapseUser {
   }
 
   wants(peerId: number, activeMask: number): boolean {
-    for (const subscription of this.subscriptions) {
-      if (subscription.standing === Standing.Out || !isIn(activeMask, subscription)) continue;
-      const slot = subscription.roster.slotOf(peerId);
-      if (slot < 0 || !subscription.hearsPossessor() || subscription.roster.silence[slot] >= DOUBTFUL_ROUNDS)
-        return true;
-    }
+    for (const subscription of this.subscriptions)
+      if (isIn(activeMask, subscription) && wantsSynapse(subscription.member, peerId)) return true;
     return false;
   }
 
   needOf(synapse: Synapse): Need {
     let need = Need.Spare;
-    for (const subscription of this.subscriptions) need = Math.max(need, subscription.relay.needOf(synapse));
+    for (const subscription of this.subscriptions) need = Math.max(need, needOf(subscription.member, synapse));
     return need;
   }
 
@@ -148,19 +143,32 @@ export class Device implements SynapseUser {
     return waitMs;
   }
 
+  isServing(): boolean {
+    for (const subscription of this.subscriptions) {
+      const round = subscription.round;
+      if (round.isSlowed() && !round.hasReceipt && this.context.nowMs < subscription.member.exchange.lateAtMs)
+        return true;
+    }
+    return false;
+  }
+
   opened(synapse: Synapse): void {
-    for (const subscription of this.subscriptions) greet(subscription, synapse);
+    for (const subscription of this.subscriptions) openEdge(subscription.member, synapse);
   }
 
   closed(synapse: Synapse): void {
-    for (const subscription of this.subscriptions) subscription.relay.forget(synapse);
+    for (const subscription of this.subscriptions) closeEdge(subscription.member, synapse);
   }
 
   onFrame(synapse: Synapse, frame: Bytes): void {
     if (frame.length < BODY_AT) return this.context.drop(Drop.Malformed, synapse.peerId, synapse.address);
     const id = frame.getAt(SUBSCRIPTION_AT, "i32");
-    for (const subscription of this.subscriptions)
-      if (subscription.id === id) return receiveFrame(subscription, synapse, frame);
+    for (const subscription of this.subscriptions) {
+      if (subscription.id !== id) continue;
+      if (!receiveFrame(subscription.member, synapse, frame))
+        this.context.drop(Drop.Malformed, synapse.peerId, synapse.address);
+      return;
+    }
     if (frame[0] === Frame.Absent) return;
     if (frame[0] !== Frame.Beacon) this.context.drop(Drop.UnknownSubscription, synapse.peerId, synapse.address);
     const absent = frame.slice(0, BODY_AT);

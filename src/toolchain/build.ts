@@ -7,6 +7,7 @@ import { printable, quote } from "../base/words.js";
 import { compile, type CompileOptions } from "./compile.js";
 import type { Fleet, FleetDevice, FleetLink, FleetSetting } from "../fleet/model.js";
 import type { Secrets } from "../fleet/secrets.js";
+import { partsOf } from "./parts.js";
 import { specifierOf, wiringOf } from "./wiring.js";
 
 export { wiringOf };
@@ -30,6 +31,7 @@ export function sourcesOf(fleet: Fleet, device: FleetDevice, probe?: string): Co
   const files = {
     [entry]: `import "./wiring.js";\n${probing}${program}`,
     [join(generated, "wiring.ts")]: wiringOf(device),
+    ...partsOf(device),
   };
   return { entry, files, folder: fleet.folder, title: programTitle(device) };
 }

@@ -39,11 +39,11 @@ describe("a floor under bad input", () => {
   it("never throws at damaged cargo, and never makes cargo that is too long", () => {
     const random = seeded(1);
     const fleet = busyFleet();
-    const { floors: possessor } = fleet.at(fleet.possessors()[0]);
+    const { floors: possessor } = fleet.at(fleet.possessors()[0]).member;
     const reply = possessor.replyCargo();
     const pulse = possessor.pulseCargo();
     for (let i = 0; i < 3000; i++) {
-      const { floors } = fleet.at(`d${1 + (i % 3)}`);
+      const { floors } = fleet.at(`d${1 + (i % 3)}`).member;
       if (random() < 0.2) floors.onPulse(damaged(pulse, random));
       floors.mergeReply(damaged(reply, random));
       floors.onRouted(1, damaged(pulse, random));
@@ -54,7 +54,7 @@ describe("a floor under bad input", () => {
   });
 
   it("changes nothing for a reply that is cut short", () => {
-    const { floors } = busyFleet().at("d3");
+    const { floors } = busyFleet().at("d3").member;
     const whole = floors.replyCargo();
     const cut = whole.slice(0, whole.length - 1);
     cut.fillAt(1, 4, 255);

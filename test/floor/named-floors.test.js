@@ -85,7 +85,7 @@ describe("named floors", () => {
 
   it("add nothing to pulses and replies while nobody wants one, and 5 bytes each to the result while held", () => {
     const fleet = fleetWithFloors({ floorsOf: () => [floorOf(THREE)] });
-    const cargoes = () => THREE.map((name) => fleet.at(name).floors.replyCargo()?.length);
+    const cargoes = () => THREE.map((name) => fleet.at(name).member.floors.replyCargo()?.length);
     floorAt(fleet, "d2").request();
     fleet.run(5000);
     fleet.runUntil(() => fleet.isFormed(), 1000);
@@ -93,7 +93,7 @@ describe("named floors", () => {
     floorAt(fleet, "d2").release();
     fleet.run(3000);
     assert.deepEqual(cargoes(), [undefined, undefined, undefined]);
-    assert.equal(fleet.at(fleet.possessors()[0]).floors.pulseCargo(), undefined);
+    assert.equal(fleet.at(fleet.possessors()[0]).member.floors.pulseCargo(), undefined);
   });
 
   it("are refused past ten in use at once, with no harm to those that are held", () => {

@@ -47,13 +47,16 @@ export class Switchboard {
     const roster = {
       slotOf: (id) => this.ids.indexOf(id),
       nameAt: (slot) => this.slots[slot],
+      namesOf: (set) => this.slots.filter((member, slot) => member && set.has(slot)),
     };
     const subscription = {
       context,
       roster,
-      isMember: () => roster.ownSlot >= 0,
-      waitMs: () => INTERVAL_MS,
-      tripMs: () => 10,
+      get isMember() {
+        return roster.ownSlot >= 0;
+      },
+      waitMs: INTERVAL_MS,
+      tripMs: 10,
       routeTo: (_rider, slot, payload) => this.#route(name, this.slots[slot], payload),
       route: (_rider, to, payload) =>
         this.slots.forEach((peer, slot) => to.has(slot) && this.#route(name, peer, payload)),
@@ -101,7 +104,7 @@ export class Switchboard {
       if (this.#pulseAtMs <= this.nowMs) this.#pulse();
       for (const { name, context } of this.devices.values()) {
         if (context.wakeAtMs > this.nowMs) continue;
-        context.wakeAtMs = Infinity;
+        context.wakeAtMs = context.choreAtMs = Infinity;
         this.groups(name).poll();
       }
     }

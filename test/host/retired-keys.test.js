@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { HostBytes } from "../../src/host/bytes.js";
 import { HostDevice } from "../../src/host/host-device.js";
-import { Cursor } from "../../src/protocol/groups/cursor.js";
+import { Cursor } from "../../src/protocol/base/cursor.js";
 import { changeKeys } from "../../src/protocol/upkeep/keyring.js";
 import { Operation, Result } from "../../src/protocol/upkeep/wire.js";
 import { cleanUp, later, tempFolder } from "./support/processes.js";

@@ -159,7 +159,7 @@ describe("the pulse", () => {
     for (const phaseMs of [0, 130, 490, 510, 999]) {
       fleet.run(3000 + phaseMs);
       fleet.at("d4").remove("stranger");
-      const remembered = () => fleet.nodes.slice(0, 4).map((node) => node.subscription.assertions.length);
+      const remembered = () => fleet.nodes.slice(0, 4).map((node) => node.subscription.member.assertions.length);
       fleet.run(999);
       assert.deepEqual(remembered(), [1, 1, 1, 1]);
       fleet.run(1010);

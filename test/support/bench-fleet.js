@@ -5,6 +5,7 @@ import { hostPrimitives } from "../../src/host/cryptography.js";
 import { Device } from "../../src/protocol/device.js";
 import { dropName } from "../../src/protocol/base/drops.js";
 import { boardCapacity } from "../../src/protocol/base/limits.js";
+import { subscribe } from "../../src/protocol/parts.js";
 
 export const keyOf = (label) => HostBytes.copyOf(createHash("sha256").update(label).digest());
 
@@ -110,7 +111,7 @@ export class BenchFleet {
       { name: node.config.name ?? name, key, sensors, capacity },
       0,
     );
-    [node.subscription] = subscriptions.map((config) => node.device.subscribe(config));
+    [node.subscription] = subscriptions.map((config) => subscribe(node.device, config));
     sensors.forEach((_, i) => node.device.setReading(i, node.index + i / 8));
     for (const other of this.nodes) if (this.linked(node, other)) node.device.addNeighbour(other.index + 1);
     this.onBoot(node);

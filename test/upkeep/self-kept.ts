@@ -8,6 +8,7 @@ import { UpkeepClient } from "../../src/protocol/upkeep/client.js";
 import { KeyChange } from "../../src/protocol/upkeep/key-change.js";
 import { Upkeep } from "../../src/protocol/upkeep/upkeep.js";
 import { ControlsWatch } from "../../src/protocol/upkeep/watch.js";
+import { subscribe } from "../../src/protocol/parts.js";
 
 function ignore(): void {}
 
@@ -31,7 +32,7 @@ async function boot(): Promise<Upkeep> {
     capacity: boardCapacity(),
   };
   const device = new Device(platform, observer, config, ds.millis());
-  device.subscribe({ name: "garden", intervalMs: 100 });
+  subscribe(device, { name: "garden", intervalMs: 100 });
   const settings = [
     { name: "dry", value: 30, min: 10, max: 60 },
     { name: "manual", value: true },

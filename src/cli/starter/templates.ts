@@ -28,6 +28,7 @@ floors:
 kinds:
   bed:
     board: esp32_devkit_c
+    role: follower # it leaves relaying to the gateway, and has more room for its program
     program: ${PROGRAM_FILE}
     sensors:
       air: { driver: sht30, every: 10s } # shares air.temperature and air.humidity
@@ -42,6 +43,7 @@ devices:
   bed-2: { kind: bed, settings: { dry: 40 } }
   tank: # no program: it only shares its readings
     board: esp32c3_supermini
+    role: follower
     sensors:
       level: { driver: analog, pin: 3, unit: "%", calibrate: [[0, 0], [1, 100]] }
 
@@ -61,7 +63,7 @@ const pump = member.output("pump");
 member.onRound((round) => {
   // A stale or faulty reading is NaN, which fails both comparisons, so the pump stays off.
   const soil = round.reading(member.name, "soil");
-  const tank = round.reading("tank", "level");
+  const tank = round.recent("tank", "level"); // it outlasts a lost reply, until it is stale
   pump.want(soil < member.setting("dry") && tank > 10);
 });
 `;

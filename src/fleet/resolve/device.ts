@@ -88,6 +88,7 @@ export function resolveDevice(surroundings: Surroundings, name: string): FleetDe
     name,
     kind,
     board,
+    role: draft.get("role")?.value ?? "peer",
     program: program && draft.sourceAt(program),
     link,
     subscriptions,

@@ -105,6 +105,10 @@ const linkSchema = z.union([
 
 export const kindSchema = z.strictObject({
   board: z.string().optional().describe("Such as esp32_devkit_c or esp32c3_supermini."),
+  role: z
+    .enum(["peer", "follower"])
+    .optional()
+    .describe("A follower never relays or possesses, which leaves more room for its program. Default: peer."),
   program: z.string().optional().describe("A TypeScript file. Without one, the board only shares its readings."),
   link: linkSchema.optional().describe("Default: w5500 if the board has one, else tether if there are gateways."),
   subscriptions: z.array(name).min(1).optional().describe("Default: the one named after the fleet."),

@@ -2,7 +2,6 @@ import type { HostDevice } from "../../host/host-device.js";
 import { isAddressable } from "../../protocol/groups/tuple.js";
 import type { UpkeepClient } from "../../protocol/upkeep/client.js";
 import type { InterestReport } from "../../protocol/upkeep/reports.js";
-import { slotOf } from "../bridge/subscriptions.js";
 import { awaitAnswers } from "./patience.js";
 
 export interface TypeGroup {
@@ -26,7 +25,7 @@ export async function listGroups(host: HostDevice, client: UpkeepClient): Promis
   const answers = new Map<string, InterestReport[] | undefined>();
   const ask = async (name: string): Promise<void> => {
     // A name that is not UTF-8 does not survive being read: it grows too long, or becomes another's.
-    const canAsk = isAddressable(subscription.context.platform, name) && slotOf(subscription, name) >= 0;
+    const canAsk = isAddressable(subscription.context.platform, name) && subscription.roster.slotNamed(name) >= 0;
     if (!canAsk || !client.hasRoom()) return;
     answers.set(name, await new Promise((resolve) => host.call(() => client.interests(name, resolve))));
   };

@@ -1,3 +1,4 @@
+import { Recent } from "../../protocol/following/recent.js";
 import type { Verdict } from "../../protocol/observer.js";
 import type { Subscription } from "../../protocol/subscription.js";
 import { formatEndpoint } from "../../base/address.js";
@@ -24,13 +25,14 @@ function found<T>(value: T | undefined, what: string, name: string): T {
 
 export function memberOf(own: Subscription, { host, callbacks, members, closed }: Shared): Member {
   const floors = new Map(own.floors.all.map((floor) => [floor.name, floorHandle(host, floor, callbacks)]));
+  const recent = new Recent(own.member);
   let onRound: Handler<Round> | undefined;
   let onVerdict: Handler<Verdict> | undefined;
   let isBusy = false;
   host.on("view", (subscription) => {
     if (subscription !== own || !onRound || isBusy) return;
     isBusy = true;
-    void callbacks.notify(onRound, copyRound(own)).then(() => (isBusy = false));
+    void callbacks.notify(onRound, copyRound(own, recent)).then(() => (isBusy = false));
   });
   host.on("verdict", (subscription, verdict) => {
     if (subscription === own) void callbacks.notify(onVerdict, verdict);

@@ -4,8 +4,8 @@ import type { Drop } from "./drops.js";
 import { DROP_KINDS } from "./drops.js";
 import type { Capacity } from "./limits.js";
 import { NAME_BYTES_MAX } from "./limits.js";
-import type { Observer } from "../observer.js";
 import type { Address, Platform } from "./platform.js";
+import type { Reports } from "./reports.js";
 
 /** The number by which a name is known on the wire. */
 export function idOf(platform: Platform, name: string): number {
@@ -26,19 +26,37 @@ export function randomId(platform: Platform): number {
   return platform.random(4).getAt(0, "i32") || 1;
 }
 
+/** The key of a stored record: a word for its kind, then the id in hexadecimal. */
+export function recordKey(platform: Platform, kind: string, id: number): string {
+  const bytes = platform.alloc(4);
+  bytes.setAt(0, "i32", id);
+  return kind + bytes.toString("hex");
+}
+
+/** Something that runs at each of a device's polls. It asks for the polls that it needs. */
+export interface Part {
+  poll(): void;
+}
+
 /** What all parts of one device share: who it is, the time, and the ways out. */
 export class Context {
   readonly id: number;
   /** Differs at every boot. */
   readonly boot: number;
-  /** The earliest time that any part asked for since the last poll began. */
+  /** When the next poll is due: the earliest of `choreAtMs` and the alarms. */
   wakeAtMs: number;
+  /** The earliest time that any part asked for since the last poll began. */
+  choreAtMs: number;
+  /** One for each subscription. Unlike a chore it can be put off, so a round that goes well needs no poll. */
+  readonly alarms: number[] = [];
+  /** The time that the device has spent computing. Its runner adds to it. */
+  busyMs = 0;
   /** A 32-bit count for each `Drop`. */
   readonly drops: Bytes;
 
   constructor(
     readonly platform: Platform,
-    readonly observer: Observer,
+    readonly observer: Reports,
     readonly name: string,
     readonly capacity: Capacity,
     public nowMs: number,
@@ -46,18 +64,32 @@ export class Context {
     this.id = idOf(platform, name);
     this.boot = randomId(platform);
     this.wakeAtMs = nowMs;
+    this.choreAtMs = nowMs;
     this.drops = platform.alloc(DROP_KINDS * 4);
   }
 
   /** Asks for a poll no later than `atMs`. Each poll forgets all requests, so a waiting part asks again. */
   wake(atMs: number): void {
+    if (atMs >= this.choreAtMs) return;
+    this.choreAtMs = atMs;
     if (atMs < this.wakeAtMs) this.wakeAtMs = atMs;
+  }
+
+  wakeNow(): void {
+    this.wake(this.nowMs);
+  }
+
+  setAlarm(index: number, atMs: number): void {
+    this.alarms[index] = atMs;
+    let wakeAtMs = this.choreAtMs;
+    for (const alarmMs of this.alarms) if (alarmMs < wakeAtMs) wakeAtMs = alarmMs;
+    this.wakeAtMs = wakeAtMs;
   }
 
   /** True if `atMs` has come. Otherwise it asks for a poll at that time. */
   isDue(atMs: number): boolean {
     if (this.nowMs >= atMs) return true;
-    if (atMs < this.wakeAtMs) this.wakeAtMs = atMs;
+    this.wake(atMs);
     return false;
   }
 

@@ -1,5 +1,5 @@
 import type { Bytes } from "./bytes.js";
-import type { Subscription } from "../subscription.js";
+import type { Context } from "./context.js";
 
 /** The first byte of what a sealed datagram holds. From `Absent` on, a subscription's id follows it. */
 export const enum Frame {
@@ -23,7 +23,7 @@ export const SUBSCRIPTION_AT = 1;
 export const BODY_AT = 5;
 
 /** A frame of `length` bytes in all, with its kind and subscription filled in. */
-export function newFrame(subscription: Subscription, kind: Frame, length: number): Bytes {
+export function newFrame(subscription: { context: Context; id: number }, kind: Frame, length: number): Bytes {
   const frame = subscription.context.platform.alloc(length);
   frame[0] = kind;
   frame.setAt(SUBSCRIPTION_AT, "i32", subscription.id);

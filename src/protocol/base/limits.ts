@@ -26,6 +26,9 @@ export const FRAME_BYTES_MAX = 1184;
 /** What one rider may add to a pulse or a reply: its length is one byte. */
 export const CARGO_BYTES_MAX = 255;
 
+/** Notes in one round, at 4 bytes each. With both riders' cargo and one record, they still fit a datagram. */
+export const NOTES_MAX = 144;
+
 /** A routed payload. It leaves room for its header in one frame. */
 export const PAYLOAD_BYTES_MAX = 1100;
 
@@ -34,6 +37,8 @@ export const PAGE_BYTES_MAX = 440;
 
 export const INTERVAL_MS_MIN = 100;
 export const INTERVAL_MS_MAX = 3600000;
+/** A fleet with too much to do lengthens its wait up to this. A handshake does not outlive a longer round trip. */
+export const SLOWED_WAIT_MS_MAX = 10000;
 
 /** Missed rounds that cost a member its place. With a succession in between, that is still within 10 intervals. */
 export const SILENT_ROUNDS_MAX = 7;
@@ -43,7 +48,11 @@ export const BOARD_SUBSCRIPTIONS_MAX = 2;
 
 /** The sizes of a device's tables, all allocated at start-up. */
 export interface Capacity {
+  /** False for a follower, which neither relays nor possesses. */
+  isPeer: boolean;
   synapses: number;
+  /** The synapses to peers that it seeks by itself. The rest of its table is for those who call on it. */
+  sought: number;
   /** Addresses that it tries for synapses. */
   neighbours: number;
   subscriptions: number;
@@ -54,11 +63,14 @@ export interface Capacity {
   assertions: number;
 }
 
-/** Fits the ESP32-S2's 40 KB heap with room for a program. */
-export function boardCapacity(): Capacity {
+/** Fits the ESP32-S2's 40 KB heap with room for a program. Four synapses each keep 64 boards within four hops. */
+export function boardCapacity(isFollower?: boolean): Capacity {
+  const isPeer = !isFollower;
   return {
-    synapses: 8,
-    neighbours: 64,
+    isPeer,
+    synapses: isPeer ? 8 : 3,
+    sought: isPeer ? 4 : 2,
+    neighbours: isPeer ? 64 : 16,
     subscriptions: BOARD_SUBSCRIPTIONS_MAX,
     floors: 4,
     interests: 8,
@@ -69,5 +81,15 @@ export function boardCapacity(): Capacity {
 
 /** Lets a gateway be the neighbour of a whole subscription, and of a few devices outside it. */
 export function hostCapacity(): Capacity {
-  return { synapses: 96, neighbours: 256, subscriptions: 8, floors: 16, interests: 64, sends: 64, assertions: 128 };
+  return {
+    isPeer: true,
+    synapses: 96,
+    sought: 96,
+    neighbours: 256,
+    subscriptions: 8,
+    floors: 16,
+    interests: 64,
+    sends: 64,
+    assertions: 128,
+  };
 }

@@ -7,13 +7,20 @@ function bitCount(word: number): number {
   return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
 
+/** The place of a word's one bit, plus 48, by the top five bits of its product with a de Bruijn sequence. */
+const BIT_PLACES = "01L2M>H3NFD?IA48OK=GEC@7J<B6;5:9";
+const DE_BRUIJN = 0x077cb531;
+
 /** The first slot at or after `from` whose bit is set in these two words, or `MEMBERS_MAX`. */
 export function nextSlot(low: number, high: number, from: number): number {
-  if (from >= MEMBERS_MAX) return MEMBERS_MAX;
-  const lowRest = from < 32 ? low & (-1 << from) : 0;
-  const rest = lowRest !== 0 ? lowRest : from <= 32 ? high : high & (-1 << (from - 32));
-  if (rest === 0) return MEMBERS_MAX;
-  return (lowRest !== 0 ? 0 : 32) + bitCount((rest - 1) & ~rest);
+  let rest = from < 32 ? low & (-1 << from) : 0;
+  let first = -48;
+  if (rest === 0) {
+    rest = from <= 32 ? high : high & (-1 << (from - 32));
+    if (rest === 0 || from >= MEMBERS_MAX) return MEMBERS_MAX;
+    first += 32;
+  }
+  return first + BIT_PLACES.charCodeAt(Math.imul(rest & ~(rest - 1), DE_BRUIJN) >>> 27);
 }
 
 /**
@@ -45,6 +52,29 @@ export class MemberSet {
     this.high = high;
   }
 
+  unite(more: MemberSet): void {
+    this.low |= more.low;
+    this.high |= more.high;
+  }
+
+  subtract(gone: MemberSet): void {
+    this.low &= ~gone.low;
+    this.high &= ~gone.high;
+  }
+
+  /** A new set, of those that `other` lacks. */
+  without(other: MemberSet): MemberSet {
+    return new MemberSet(this.low & ~other.low, this.high & ~other.high);
+  }
+
+  copy(): MemberSet {
+    return new MemberSet(this.low, this.high);
+  }
+
+  isEmpty(): boolean {
+    return (this.low | this.high) === 0;
+  }
+
   covers(other: MemberSet): boolean {
     return (other.low & ~this.low) === 0 && (other.high & ~this.high) === 0;
   }
@@ -66,4 +96,15 @@ export class MemberSet {
 
 export function readMemberSet(bytes: Bytes, offset: number): MemberSet {
   return new MemberSet(bytes.getAt(offset, "i32"), bytes.getAt(offset + 4, "i32"));
+}
+
+export function noMembers(): MemberSet {
+  return new MemberSet(0, 0);
+}
+
+/** The set of one slot, or an empty one for -1. */
+export function onlyMember(slot: number): MemberSet {
+  const set = noMembers();
+  if (slot >= 0) set.add(slot);
+  return set;
 }

@@ -1,14 +1,14 @@
 // A holder's or a waiter's part in the vote: what it claims, and what it makes of the result.
 import type { Claim } from "./claim.js";
 import { At, findClaim, joinClaim, Kind, kindOf } from "./claim.js";
-import type { Floor } from "./floor.js";
+import type { Tenancy } from "./state.js";
 import { Candidacy, State, Wish } from "./state.js";
 import { addToTally } from "./tally.js";
 import { becomeHolder, leaseEndMs, settleMs, stampNow, standAgain, tell, waitOut, wake } from "./tenure.js";
 import { spentBefore } from "./voter.js";
 
 /** The release that it still has to report, and its claim as holder or waiter. */
-export function ownClaims(floor: Floor): Claim[] {
+export function ownClaims(floor: Tenancy): Claim[] {
   const { state, context } = floor;
   const claims: Claim[] = [];
   const add = (kind: Kind, token: number, fence: number, stamp: number): void => {
@@ -29,7 +29,7 @@ export function ownClaims(floor: Floor): Claim[] {
 }
 
 /** Puts this device's own claims into the round's reply. One that is on the ballot costs only a new stamp. */
-export function addOwnClaims(floor: Floor, ballots: Claim[], claims: Claim[]): void {
+export function addOwnClaims(floor: Tenancy, ballots: Claim[], claims: Claim[]): void {
   for (const claim of ownClaims(floor)) {
     const kind = kindOf(claim);
     const ballot = findClaim(ballots, claim[At.Terms], kind);
@@ -41,7 +41,7 @@ export function addOwnClaims(floor: Floor, ballots: Claim[], claims: Claim[]): v
 }
 
 /** Notes a new ballot. A waiter that has lost its place on the ballot frees the voters that it had won. */
-export function seeBallot(floor: Floor, ballot: Claim): void {
+export function seeBallot(floor: Tenancy, ballot: Claim): void {
   const state = floor.state;
   if (kindOf(ballot) === Kind.Released) {
     if (ballot[At.Token] === state[State.HolderToken]) state[State.Holder] = 0;
@@ -52,7 +52,7 @@ export function seeBallot(floor: Floor, ballot: Claim): void {
 }
 
 /** Notes, from the claims of a round that has ended, whose turn is next. */
-export function noteFirstWaiter(floor: Floor, claims: Claim[]): void {
+export function noteFirstWaiter(floor: Tenancy, claims: Claim[]): void {
   const state = floor.state;
   const first = findClaim(claims, state[State.Terms], Kind.Waiting);
   state[State.FirstWaiter] = first ? first[At.Device] : 0;
@@ -61,7 +61,7 @@ export function noteFirstWaiter(floor: Floor, claims: Claim[]): void {
   if (state[State.Token] !== 0) wake(floor);
 }
 
-export function noteHolder(floor: Floor, id: number, token: number, fence: number): void {
+export function noteHolder(floor: Tenancy, id: number, token: number, fence: number): void {
   const state = floor.state;
   if (id !== state[State.Holder]) wake(floor);
   state[State.Holder] = id;
@@ -70,7 +70,7 @@ export function noteHolder(floor: Floor, id: number, token: number, fence: numbe
   state[State.HolderUntilMs] = floor.context.nowMs + state[State.LeaseMs];
 }
 
-function learnHolder(floor: Floor, ballot: Claim): void {
+function learnHolder(floor: Tenancy, ballot: Claim): void {
   const state = floor.state;
   const fence = kindOf(ballot) === Kind.Held ? ballot[At.Fence] : 0;
   // Ballots lag behind hand-overs.
@@ -80,7 +80,7 @@ function learnHolder(floor: Floor, ballot: Claim): void {
 }
 
 /** Acts on a ballot, with this floor's terms, that a majority has just carried. */
-export function takeResult(floor: Floor, ballot: Claim): void {
+export function takeResult(floor: Tenancy, ballot: Claim): void {
   const state = floor.state;
   if (kindOf(ballot) === Kind.Released) {
     if (ballot[At.Token] === state[State.Released]) state[State.Released] = 0;

@@ -3,15 +3,18 @@ import { findId, hashOf } from "../base/bytes.js";
 import type { FloorConfig } from "../base/config.js";
 import type { Context } from "../base/context.js";
 import { nameBytes } from "../base/context.js";
-import type { Send } from "../groups/tally.js";
-import type { Subscription } from "../subscription.js";
-import type { Output } from "./output.js";
-import { State, Wish } from "./state.js";
-import { giveUp, review } from "./tenure.js";
+import type { Carrier } from "../following/rider.js";
+import type { Groups } from "../groups/groups.js";
+import type { Send } from "../groups/state.js";
+import type { Claim } from "./claim.js";
+import type { Polling } from "./polling.js";
+import { SWITCH_MS } from "./rules.js";
+import type { Listeners, Switched, Tenancy } from "./state.js";
+import { holderSlot, State, Wish } from "./state.js";
+import { giveUp, review, waitOut } from "./tenure.js";
 import { mix } from "./terms.js";
 
-/** "denied" answers one asking: the request still stands. */
-export type FloorChange = "gained" | "renewed" | "lost" | "denied";
+export type { FloorChange } from "./state.js";
 
 /** Rounds tell nothing about the voters once the next is this many waits late. */
 const FRESH_WAITS = 2;
@@ -36,26 +39,27 @@ function firstState(context: Context, config: FloorConfig, voters: Bytes): numbe
 }
 
 /** A named right that at most one device holds. */
-export class Floor {
+export class Floor implements Tenancy {
   readonly name: string;
   readonly context: Context;
-  /** Indexed by `State`. */
+  readonly carrier: Carrier;
   readonly state: number[];
-  /** The holder's answer to a request; without it, yes. It may be asked often, so it should only answer. */
-  decide?: (requester: string) => boolean;
-  readonly outputs: Output[] = [];
-  /** Its request, until that is acknowledged. */
-  asking?: Send;
+  readonly outputs: Switched[] = [];
+  decide: ((requester: string) => boolean) | undefined = undefined;
+  asking: Send | undefined = undefined;
+  plea: Claim | undefined = undefined;
 
   constructor(
-    readonly subscription: Subscription,
+    readonly groups: Groups,
+    readonly polling: Polling,
+    readonly listeners: Listeners,
     config: FloorConfig,
-    /** Their ids. */
     readonly voters: Bytes,
   ) {
     this.name = config.name;
-    this.context = subscription.context;
-    this.state = firstState(subscription.context, config, voters);
+    this.carrier = polling.carrier;
+    this.context = polling.carrier.context;
+    this.state = firstState(this.context, config, voters);
   }
 
   /** The request stands until it is granted or released. */
@@ -76,6 +80,24 @@ export class Floor {
     return this.context.nowMs < this.state[State.UntilMs];
   }
 
+  /** An output's part: true once it may be on. One that `isOn` already need not wait for former holders' outputs. */
+  allows(isOn: boolean): boolean {
+    const { context, state } = this;
+    if (state[State.Fence] === 0) return false;
+    // The relay must be open by the time that the lease ends.
+    if (context.isDue(state[State.UntilMs] - Math.min(SWITCH_MS, state[State.LeaseMs] / 4))) return false;
+    return isOn || context.isDue(state[State.SettledAtMs]);
+  }
+
+  noteSwitchedOff(): void {
+    waitOut(this, SWITCH_MS);
+  }
+
+  /** An output's wish may have changed. */
+  reviewFor(isWished: boolean): void {
+    if (isWished || this.state[State.Token] !== 0) review(this);
+  }
+
   /** Higher for each new holder; 0 unless this device holds the floor. */
   fence(): number {
     return this.isHeld() ? this.state[State.Fence] : 0;
@@ -88,30 +110,22 @@ export class Floor {
 
   /** Who last had the voters' word, or "". It lags by up to two rounds, and by a lease if the holder died. */
   holder(): string {
-    const subscription = this.subscription;
+    const carrier = this.carrier;
     if (this.isHeld()) return this.context.name;
     const slot = holderSlot(this);
-    return slot < 0 ? "" : subscription.roster.nameAt(slot);
+    return slot < 0 ? "" : carrier.roster.nameAt(slot);
   }
 
   /** True if more than half of the voters replied in this round or the last. */
   hasMajority(): boolean {
-    const subscription = this.subscription;
-    const round = subscription.round;
-    if (!subscription.isMember() || this.context.nowMs > round.startedAtMs + FRESH_WAITS * round.waitMs) return false;
+    const carrier = this.carrier;
+    const round = carrier.round;
+    if (!carrier.isMember || this.context.nowMs > round.startedAtMs + FRESH_WAITS * round.waitMs) return false;
     let missing = (this.voters.length >> 3) + 1;
     for (let at = 0; at < this.voters.length && missing > 0; at += 4) {
-      const slot = subscription.roster.slotOf(this.voters.getAt(at, "i32"));
+      const slot = carrier.roster.slotOf(this.voters.getAt(at, "i32"));
       if (round.heard.has(slot) || round.heardBefore.has(slot)) missing--;
     }
     return missing === 0;
   }
-}
-
-/** The slot of the other device that is believed to hold the floor, or -1. */
-export function holderSlot(floor: Floor): number {
-  const context = floor.context;
-  const id = floor.state[State.Holder];
-  if (id === 0 || id === context.id || context.nowMs >= floor.state[State.HolderUntilMs]) return -1;
-  return floor.subscription.roster.slotOf(id);
 }

@@ -4,37 +4,36 @@ import type { Message } from "../groups/message.js";
 import { Channel } from "../groups/message.js";
 import { sendsLeft } from "../groups/outbox.js";
 import { noteHolder } from "./election.js";
-import type { Floor } from "./floor.js";
-import { holderSlot } from "./floor.js";
 import { bodyOf, managerAt, report, sendMessage, Verb } from "./messages.js";
 import { lastOfBlock } from "./rules.js";
-import { State, Wish } from "./state.js";
+import type { Tenancy } from "./state.js";
+import { holderSlot, State, Wish } from "./state.js";
 import { giveUp, outputsNeed, review, settleMs, stampNow, stepDown, tell } from "./tenure.js";
 
 /** Waiters whose requests are closer together than this many waits are served as they come. */
 const TIE_WAITS = 1;
 
-function agrees(floor: Floor, requester: string): boolean {
+function agrees(floor: Tenancy, requester: string): boolean {
   return !floor.decide || floor.decide(requester);
 }
 
 /** True if the application would grant the floor to a device that has waited clearly longer, and is about to ask again. */
-function isOutOfTurn(floor: Floor, request: Message, waitedMs: number): boolean {
-  const { subscription, state } = floor;
+function isOutOfTurn(floor: Tenancy, request: Message, waitedMs: number): boolean {
+  const { carrier, state } = floor;
   const first = state[State.FirstWaiter];
-  const slot = first === request.senderId || first === floor.context.id ? -1 : subscription.roster.slotOf(first);
-  const isAhead = first !== 0 && slot >= 0 && state[State.FirstWaitedMs] > waitedMs + TIE_WAITS * subscription.waitMs();
-  return isAhead && agrees(floor, subscription.roster.nameAt(slot));
+  const slot = first === request.senderId || first === floor.context.id ? -1 : carrier.roster.slotOf(first);
+  const isAhead = first !== 0 && slot >= 0 && state[State.FirstWaitedMs] > waitedMs + TIE_WAITS * carrier.waitMs;
+  return isAhead && agrees(floor, carrier.roster.nameAt(slot));
 }
 
 /** A granter never resumes its lease. If the grant timed out, it stands for a vote, which it can win only once the grant is void. */
-function endDoubt(floor: Floor, acknowledged: boolean): void {
+function endDoubt(floor: Tenancy, acknowledged: boolean): void {
   if (floor.state[State.Wish] !== Wish.InDoubt) return;
   floor.state[State.Wish] = acknowledged ? Wish.None : Wish.TakeBack;
   review(floor);
 }
 
-function grant(floor: Floor, request: Message): void {
+function grant(floor: Tenancy, request: Message): void {
   const state = floor.state;
   const token = state[State.Token];
   const fence = state[State.Fence] + 1;
@@ -52,27 +51,27 @@ function grant(floor: Floor, request: Message): void {
 }
 
 /** Only the holder is in the holder's group. False leaves the request unacknowledged, so that it is repeated. */
-export function takeRequest(floor: Floor, request: Message, waitedMs: number): boolean {
-  const subscription = floor.subscription;
+export function takeRequest(floor: Tenancy, request: Message, waitedMs: number): boolean {
+  const carrier = floor.carrier;
   const state = floor.state;
-  const slot = subscription.roster.slotOf(request.senderId);
+  const slot = carrier.roster.slotOf(request.senderId);
   if (slot < 0 || request.senderId === floor.context.id) return false;
   // The roster's name is one that an answer can be sent to, whatever the request says.
-  request.from.device = subscription.roster.nameAt(slot);
+  request.from.device = carrier.roster.nameAt(slot);
   if (state[State.Fence] === 0) {
     const isSuccessorKnown = state[State.Successor] === state[State.Holder] && state[State.Holder] !== request.senderId;
-    if (isSuccessorKnown) forward(subscription.groups, request, holderSlot(floor));
+    if (isSuccessorKnown) forward(floor.groups, request, holderSlot(floor));
     return false;
   }
   const isWilling = !outputsNeed(floor) && !isOutOfTurn(floor, request, waitedMs) && agrees(floor, request.from.device);
   // The application may have released the floor while it decided. Denials leave room for each floor's request or grant.
   const reserved = isWilling ? 0 : floor.context.capacity.floors;
-  if (state[State.Fence] === 0 || sendsLeft(subscription.groups, Channel.Floors) <= reserved) return false;
+  if (state[State.Fence] === 0 || sendsLeft(floor.groups, Channel.Floors) <= reserved) return false;
   report(floor, "received", Verb.Request, request.from, request.to);
   if (isWilling && state[State.Fence] < lastOfBlock(state[State.Fence])) grant(floor, request);
   else {
     const denial = bodyOf(floor, Verb.Deny, [], request.body);
-    sendMessage(floor, managerAt(floor, request.from.device), denial, subscription.waitMs());
+    sendMessage(floor, managerAt(floor, request.from.device), denial, carrier.waitMs);
     // The next fence is in a block that no majority has stored, so it takes a vote.
     if (isWilling) giveUp(floor);
   }

@@ -1,10 +1,9 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Tuple } from "../groups/message.js";
 import { Channel } from "../groups/message.js";
-import type { Send } from "../groups/tally.js";
-import type { Floor } from "./floor.js";
-import { holderSlot } from "./floor.js";
-import { State } from "./state.js";
+import type { Send } from "../groups/state.js";
+import type { Step, Tenancy } from "./state.js";
+import { holderSlot, State } from "./state.js";
 
 export const enum Verb {
   Request = 1,
@@ -33,8 +32,6 @@ export const enum Grant {
   Count,
 }
 
-export type Step = "sent" | "received" | "acknowledged" | "timeout";
-
 /** A body's words, or `undefined` if it is malformed. */
 export function wordsOf(body: Bytes): number[] | undefined {
   const verb = body[Body.Verb];
@@ -46,7 +43,7 @@ export function wordsOf(body: Bytes): number[] | undefined {
 }
 
 /** A body with these words. An answer passes the request's body. */
-export function bodyOf(floor: Floor, verb: Verb, words: number[], request?: Bytes): Bytes {
+export function bodyOf(floor: Tenancy, verb: Verb, words: number[], request?: Bytes): Bytes {
   const context = floor.context;
   const body = context.platform.alloc(Body.Words + words.length * 4);
   body.setAt(Body.Terms, "i32", floor.state[State.Terms]);
@@ -59,7 +56,7 @@ export function bodyOf(floor: Floor, verb: Verb, words: number[], request?: Byte
 }
 
 /** One device's floor manager. The type of the holder's group is below this one. */
-export function managerAt(floor: Floor, device: string): Tuple {
+export function managerAt(floor: Tenancy, device: string): Tuple {
   return { instance: 1, type: "floor." + floor.name, device };
 }
 
@@ -67,15 +64,16 @@ function textOf(tuple: Tuple): string {
   return `(${tuple.instance || "*"}, ${tuple.type}, ${tuple.device})`;
 }
 
-export function report(floor: Floor, step: Step, verb: Verb, from: Tuple, to: Tuple): void {
-  const floors = floor.subscription.floors;
+export function report(floor: Tenancy, step: Step, verb: Verb, from: Tuple, to: Tuple): void {
+  const listeners = floor.listeners;
+  if (!listeners.onMessage) return;
   const name = verb === Verb.Request ? "REQUEST_FLOOR" : verb === Verb.Grant ? "GRANT_FLOOR" : "DENY_FLOOR";
-  if (floors.onMessage) floors.onMessage(step, name, textOf(from), textOf(to));
+  listeners.onMessage(step, name, textOf(from), textOf(to));
 }
 
 /** Sends until one device acknowledges or the time is up. The caller has checked that there is room. */
 export function sendMessage(
-  floor: Floor,
+  floor: Tenancy,
   to: Tuple,
   body: Bytes,
   timeoutMs: number,
@@ -84,7 +82,7 @@ export function sendMessage(
   const verb = body[Body.Verb];
   const from = managerAt(floor, floor.context.name);
   report(floor, "sent", verb, from, to);
-  return floor.subscription.groups.send(to, body, {
+  return floor.groups.send(to, body, {
     channel: Channel.Floors,
     fromType: from.type,
     timeoutMs,

@@ -1,10 +1,8 @@
-import { idOf } from "../base/context.js";
-import type { Subscription } from "../subscription.js";
+import { idOf, recordKey } from "../base/context.js";
+import type { Carrier } from "../following/rider.js";
 import type { Floor } from "./floor.js";
-import { SWITCH_MS, WISH_WAITS } from "./rules.js";
-import { State } from "./state.js";
-import { review, waitOut } from "./tenure.js";
-import { recordKey } from "./terms.js";
+import type { Floors } from "./floors.js";
+import { WISH_WAITS } from "./rules.js";
 
 export interface OutputConfig {
   name: string;
@@ -29,25 +27,16 @@ const enum Time {
 const RECORD_VERSION = 1;
 
 function keyOf(output: Output): string {
-  const platform = output.subscription.context.platform;
+  const platform = output.carrier.context.platform;
   return recordKey(platform, "o", idOf(platform, output.name));
 }
 
 function recordFirstRun(output: Output): void {
-  const platform = output.subscription.context.platform;
+  const platform = output.carrier.context.platform;
   const record = platform.alloc(1);
   record[0] = RECORD_VERSION;
   platform.save(keyOf(output), record);
   output.mustRecord = false;
-}
-
-function floorAllows(floor: Floor, on: boolean): boolean {
-  const context = floor.context;
-  const state = floor.state;
-  if (state[State.Fence] === 0) return false;
-  // The relay must be open by the time that the lease ends.
-  if (context.isDue(state[State.UntilMs] - Math.min(SWITCH_MS, state[State.LeaseMs] / 4))) return false;
-  return on || context.isDue(state[State.SettledAtMs]);
 }
 
 function switchOn(output: Output, nowMs: number): void {
@@ -61,13 +50,14 @@ function switchOff(output: Output, nowMs: number): void {
   const times = output.times;
   output.on = false;
   times[Time.RestUntil] = nowMs + (times[Time.Rest] || (nowMs >= times[Time.RunUntil] ? times[Time.MaxOn] : 0));
-  if (output.floor) waitOut(output.floor, SWITCH_MS);
+  if (output.floor) output.floor.noteSwitchedOff();
   output.onSwitch(false);
 }
 
 /** Decides when a relay is on. It switches through a callback, and is polled as a part of its device. */
 export class Output {
   readonly name: string;
+  readonly carrier: Carrier;
   readonly floor: Floor | undefined;
   readonly times: number[];
   on = false;
@@ -75,16 +65,17 @@ export class Output {
 
   /** Switches off before anything else: after a crash the relay still has its old value. */
   constructor(
-    readonly subscription: Subscription,
+    home: { member: Carrier; floors: Floors },
     config: OutputConfig,
     readonly onSwitch: (on: boolean) => void,
   ) {
     onSwitch(false);
-    const context = subscription.context;
+    this.carrier = home.member;
+    const context = home.member.context;
     const maxOnMs = config.maxOnMs === undefined ? 0 : config.maxOnMs;
     const restMs = config.restMs === undefined ? 0 : config.restMs;
     this.name = config.name;
-    this.floor = config.floor === undefined ? undefined : subscription.floors.get(config.floor);
+    this.floor = config.floor === undefined ? undefined : home.floors.get(config.floor);
     if (!(maxOnMs >= 0 && restMs >= 0) || (config.floor !== undefined && !this.floor))
       throw new RangeError(
         `the output "${config.name}" needs times of 0 or more, and a floor that this device has or none`,
@@ -96,8 +87,8 @@ export class Output {
 
   /** Call it each round. A wish that is not repeated lapses, so a program that stalls leaves nothing running. */
   want(on: boolean): void {
-    const subscription = this.subscription;
-    this.times[Time.WishUntil] = on ? subscription.context.nowMs + WISH_WAITS * subscription.waitMs() : 0;
+    const carrier = this.carrier;
+    this.times[Time.WishUntil] = on ? carrier.context.nowMs + WISH_WAITS * carrier.waitMs : 0;
     this.poll();
   }
 
@@ -107,23 +98,23 @@ export class Output {
 
   /** True while it is on, or would be if it had the floor. */
   needsFloor(): boolean {
-    const nowMs = this.subscription.context.nowMs;
+    const nowMs = this.carrier.context.nowMs;
     return this.on || (nowMs < this.times[Time.WishUntil] && nowMs >= this.times[Time.RestUntil]);
   }
 
   poll(): void {
     const { floor, times } = this;
-    const context = this.subscription.context;
+    const context = this.carrier.context;
     const isWished = !context.isDue(times[Time.WishUntil]);
     const isInTime =
       isWished && (this.on ? !context.isDue(times[Time.RunUntil]) : context.isDue(times[Time.RestUntil]));
-    const on = isInTime && (!floor || floorAllows(floor, this.on));
+    const on = isInTime && (!floor || floor.allows(this.on));
     if (on !== this.on) {
       if (on) switchOn(this, context.nowMs);
       else switchOff(this, context.nowMs);
       // The next poll sets the time of the next switch.
-      context.wake(context.nowMs);
+      context.wakeNow();
     }
-    if (floor && (isWished || floor.state[State.Token] !== 0)) review(floor);
+    if (floor) floor.reviewFor(isWished);
   }
 }

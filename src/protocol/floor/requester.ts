@@ -3,11 +3,10 @@ import type { Bytes } from "../base/bytes.js";
 import { Channel } from "../groups/message.js";
 import { sendsLeft } from "../groups/outbox.js";
 import { groupOf } from "../groups/tuple.js";
-import type { Floor } from "./floor.js";
-import { holderSlot } from "./floor.js";
 import { Body, bodyOf, Grant, sendMessage, Verb } from "./messages.js";
 import { DRIFT_MARGIN, FENCE_MAX } from "./rules.js";
-import { State, Wish } from "./state.js";
+import type { Tenancy } from "./state.js";
+import { holderSlot, State, Wish } from "./state.js";
 import { becomeHolder, isWanted, outputsNeed, queueRelease, stampNow, tell, waitOut, withdraw } from "./tenure.js";
 
 /** A granted lease counts from the asking, so a request is renewed before much of one is gone. */
@@ -15,37 +14,38 @@ const ASK_WAITS = 2;
 /** How often those ask again whose turn is not next. The holder's application may prefer one of them. */
 const QUEUE_WAITS = 8;
 
-function ask(floor: Floor): void {
+function ask(floor: Tenancy): void {
   const body = bodyOf(floor, Verb.Request, [stampNow(floor)]);
   floor.state[State.AskedAtMs] = floor.context.nowMs;
-  floor.asking = sendMessage(
-    floor,
-    groupOf(`floor.${floor.name}.holder`),
-    body,
-    ASK_WAITS * floor.subscription.waitMs(),
-    () => stopAsking(floor),
+  floor.asking = sendMessage(floor, groupOf(`floor.${floor.name}.holder`), body, ASK_WAITS * floor.carrier.waitMs, () =>
+    endAsking(floor),
   );
 }
 
-function stopAsking(floor: Floor): void {
-  if (floor.asking) floor.subscription.groups.cancel(floor.asking);
+function endAsking(floor: Tenancy): void {
+  floor.asking = undefined;
+  floor.context.wakeNow();
+}
+
+function stopAsking(floor: Tenancy): void {
+  if (floor.asking) floor.groups.cancel(floor.asking);
   floor.asking = undefined;
 }
 
 /** Asks the holder whenever that is due. With no holder known, the waiter's claim alone does the work. */
-export function pollRequest(floor: Floor): void {
-  const subscription = floor.subscription;
-  const context = subscription.context;
+export function pollRequest(floor: Tenancy): void {
+  const carrier = floor.carrier;
+  const context = carrier.context;
   const state = floor.state;
   if (state[State.Fence] !== 0 || (state[State.Wish] !== Wish.Asked && !outputsNeed(floor))) return stopAsking(floor);
   if (floor.asking || holderSlot(floor) < 0) return;
   const waits = state[State.FirstWaiter] === context.id ? ASK_WAITS : QUEUE_WAITS;
-  if (!context.isDue(state[State.AskedAtMs] + waits * subscription.waitMs())) return;
-  if (sendsLeft(subscription.groups, Channel.Floors) > 0) ask(floor);
+  if (!context.isDue(state[State.AskedAtMs] + waits * carrier.waitMs)) return;
+  if (sendsLeft(floor.groups, Channel.Floors) > 0) ask(floor);
 }
 
 /** False if the grant is not one to take, and so must not be acknowledged. */
-function takeGrant(floor: Floor, askedAtMs: number, grant: number[]): boolean {
+function takeGrant(floor: Tenancy, askedAtMs: number, grant: number[]): boolean {
   const nowMs = floor.context.nowMs;
   const state = floor.state;
   const token = grant[Grant.Token];
@@ -71,7 +71,7 @@ function takeGrant(floor: Floor, askedAtMs: number, grant: number[]): boolean {
 }
 
 /** Takes a grant or a denial, if it answers a request of this boot. */
-export function takeAnswer(floor: Floor, body: Bytes, words: number[]): boolean {
+export function takeAnswer(floor: Tenancy, body: Bytes, words: number[]): boolean {
   const askedAtMs = body.getAt(Body.AskedAtMs, "f64");
   if (body.getAt(Body.Boot, "i32") !== floor.context.boot || !(askedAtMs <= floor.context.nowMs)) return false;
   if (body[Body.Verb] === Verb.Grant) return takeGrant(floor, askedAtMs, words);

@@ -1,3 +1,50 @@
+import type { Bytes } from "../base/bytes.js";
+import type { Context } from "../base/context.js";
+import type { Carrier } from "../following/rider.js";
+import type { Groups } from "../groups/groups.js";
+import type { Send } from "../groups/state.js";
+import type { Claim } from "./claim.js";
+import type { Polling } from "./polling.js";
+
+/** "denied" answers one asking: the request still stands. */
+export type FloorChange = "gained" | "renewed" | "lost" | "denied";
+export type Step = "sent" | "received" | "acknowledged" | "timeout";
+
+export interface Listeners {
+  onChange?(floor: Tenancy, change: FloorChange): void;
+  onMessage?(direction: Step, name: string, from: string, to: string): void;
+}
+
+/** An output, as its floor sees it. */
+export interface Switched {
+  /** True while it is on, or would be if it had the floor. */
+  needsFloor(): boolean;
+  poll(): void;
+}
+
+/** One device's part in one floor, as the files of this folder share it. */
+export interface Tenancy {
+  readonly name: string;
+  readonly context: Context;
+  readonly carrier: Carrier;
+  readonly groups: Groups;
+  readonly polling: Polling;
+  readonly listeners: Listeners;
+  /** Indexed by `State`. */
+  readonly state: number[];
+  /** Their ids. */
+  readonly voters: Bytes;
+  readonly outputs: Switched[];
+  /** The holder's answer to a request; without it, yes. It may be asked often, so it should only answer. */
+  readonly decide: ((requester: string) => boolean) | undefined;
+  /** Its request, until that is acknowledged. */
+  asking: Send | undefined;
+  /** The claim that it last put to the voters directly, with their votes. */
+  plea: Claim | undefined;
+  isHeld(): boolean;
+  hasMajority(): boolean;
+}
+
 /**
  * Where a floor keeps its numbers, in `Floor.state`. On the device an array element takes 8 bytes and a field 18.
  * All times are on this device's clock.
@@ -32,6 +79,8 @@ export const enum State {
   UntilMs,
   /** From then on, no former holder's output is on. */
   SettledAtMs,
+  /** When it may next ask the voters directly. */
+  PleadAtMs,
 
   /** A token that it has given up and still has to report, or 0. */
   Released,
@@ -74,4 +123,12 @@ export const enum Candidacy {
   Unclaimed,
   Claimed,
   OnBallot,
+}
+
+/** The slot of the other device that is believed to hold the floor, or -1. */
+export function holderSlot(floor: Tenancy): number {
+  const context = floor.context;
+  const id = floor.state[State.Holder];
+  if (id === 0 || id === context.id || context.nowMs >= floor.state[State.HolderUntilMs]) return -1;
+  return floor.carrier.roster.slotOf(id);
 }

@@ -20,6 +20,10 @@ export function addToTally(ballot: Claim, word: At, value: number): void {
   }
 }
 
+export function addVote(ballot: Claim, place: number): void {
+  addToTally(ballot, At.VotesLow + (place >> 5), 1 << (place & 31));
+}
+
 /** Where the tallies end. Unless it only measures, it adds them to the ballots. */
 function readTallies(ballots: Claim[], cargo: Bytes, onlyMeasures: boolean): number {
   let at = 0;

@@ -26,10 +26,3 @@ export function mix(word: number): number {
   const twice = Math.imul(once ^ (once >>> 13), -1028477387);
   return twice ^ (twice >>> 16);
 }
-
-/** The key of a stored record: a letter for its kind, then the id in hexadecimal. */
-export function recordKey(platform: Platform, letter: string, id: number): string {
-  const bytes = platform.alloc(4);
-  bytes.setAt(0, "i32", id);
-  return letter + bytes.toString("hex");
-}

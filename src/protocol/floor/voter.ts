@@ -1,20 +1,20 @@
-import { idOf } from "../base/context.js";
+import { idOf, recordKey } from "../base/context.js";
 import type { Claim } from "./claim.js";
 import { At, Kind, kindOf } from "./claim.js";
-import type { Floor } from "./floor.js";
 import { DRIFT_MARGIN, FENCE_MAX, lastOfBlock, RESTART_MS } from "./rules.js";
+import type { Tenancy } from "./state.js";
 import { State } from "./state.js";
-import { addToTally } from "./tally.js";
-import { mix, recordKey } from "./terms.js";
+import { addToTally, addVote } from "./tally.js";
+import { mix } from "./terms.js";
 
 /** The stored record: a version, then the last fence of the highest block voted for. Later versions may only append. */
 const RECORD_VERSION = 1;
 const RECORD_FENCE = 1;
 const RECORD_BYTES = 5;
 
-function keyOf(floor: Floor): string {
+function keyOf(floor: Tenancy): string {
   const platform = floor.context.platform;
-  return recordKey(platform, "f", mix(floor.subscription.id) ^ idOf(platform, floor.name));
+  return recordKey(platform, "f", mix(floor.carrier.id) ^ idOf(platform, floor.name));
 }
 
 function raise(state: number[], field: State, value: number): void {
@@ -26,7 +26,7 @@ function promiseMs(state: number[]): number {
 }
 
 /** A voter that boots has forgotten its last promise, so it acts as if it had just made one to an unknown token. */
-export function startVoter(floor: Floor): void {
+export function startVoter(floor: Tenancy): void {
   const context = floor.context;
   const state = floor.state;
   if (state[State.Place] < 0) return;
@@ -37,7 +37,7 @@ export function startVoter(floor: Floor): void {
 }
 
 /** A voter's record is durable before its vote leaves. */
-function store(floor: Floor, fence: number): void {
+function store(floor: Tenancy, fence: number): void {
   const state = floor.state;
   if (state[State.Place] < 0 || fence <= state[State.StoredFence]) return;
   const platform = floor.context.platform;
@@ -49,7 +49,7 @@ function store(floor: Floor, fence: number): void {
 }
 
 /** A fence in use under other terms. Flashing a new voter list erases a voter's record, and this restores it. */
-export function noteFence(floor: Floor, fence: number): void {
+export function noteFence(floor: Tenancy, fence: number): void {
   if (fence > FENCE_MAX) return;
   raise(floor.state, State.SpentFence, lastOfBlock(fence));
   store(floor, fence);
@@ -72,7 +72,7 @@ function takeRelease(state: number[], release: Claim, nowMs: number): void {
 }
 
 /** Makes or renews the promise that a ballot asks for, if the rules allow. */
-function promise(floor: Floor, ballot: Claim, nowMs: number): boolean {
+function promise(floor: Tenancy, ballot: Claim, nowMs: number): boolean {
   const state = floor.state;
   const token = ballot[At.Token];
   const fence = ballot[At.Fence];
@@ -96,15 +96,15 @@ function promise(floor: Floor, ballot: Claim, nowMs: number): boolean {
   return true;
 }
 
-/** Answers a ballot that has this floor's terms. */
-export function vote(floor: Floor, ballot: Claim): void {
+/** Answers a ballot that has this floor's terms. True if this device is a voter, and voted for it. */
+export function vote(floor: Tenancy, ballot: Claim): boolean {
   const nowMs = floor.context.nowMs;
   const state = floor.state;
-  const place = state[State.Place];
   if (kindOf(ballot) === Kind.Released) takeRelease(state, ballot, nowMs);
-  else if (!promise(floor, ballot, nowMs)) return;
-  if (place < 0) return;
-  addToTally(ballot, At.VotesLow + (place >> 5), 1 << (place & 31));
+  else if (!promise(floor, ballot, nowMs)) return false;
+  if (state[State.Place] < 0) return false;
+  addVote(ballot, state[State.Place]);
   // Any majority has a voter that promised the last holder, so the longest of these waits covers its outputs.
   if (kindOf(ballot) === Kind.Waiting) addToTally(ballot, At.SettleMs, Math.ceil(state[State.QuietAtMs] - nowMs));
+  return true;
 }

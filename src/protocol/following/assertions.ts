@@ -4,12 +4,11 @@ import type { Bytes } from "../base/bytes.js";
 import { randomId } from "../base/context.js";
 import { Drop, dropName } from "../base/drops.js";
 import { Frame, newFrame } from "../base/frames.js";
-import { MEMBERS_MAX, NAME_BYTES_MAX, PAGE_BYTES_MAX } from "../base/limits.js";
-import type { Subscription } from "../subscription.js";
-import type { Synapse } from "../synapse/synapse.js";
+import { MEMBERS_MAX, PAGE_BYTES_MAX } from "../base/limits.js";
 import { retryGapMs, sendFrame } from "../synapse/synapse.js";
-import { decide } from "../leading/decisions.js";
-import { areEntries } from "./entries.js";
+import type { Edge } from "./edges.js";
+import { newEntry } from "./entries.js";
+import type { Member } from "./member.js";
 
 export const enum Assertion {
   Add,
@@ -27,7 +26,7 @@ export const enum Outcome {
   Refused,
 }
 
-const enum AssertionAt {
+export const enum AssertionAt {
   Asserter = 5,
   Serial = 9,
   /** In a verdict, which ends after it, this is the outcome. */
@@ -39,7 +38,7 @@ const enum AssertionAt {
 const VERDICT_BYTES = AssertionAt.Kind + 1;
 
 /** What a member notes in front of each assertion that it remembers. */
-const enum MemoAt {
+export const enum MemoAt {
   Born = 0,
   Due = 8,
   Tries = 16,
@@ -61,52 +60,47 @@ function kindOf(memo: Bytes): Assertion {
   return memo[MemoAt.Frame + AssertionAt.Kind];
 }
 
-function find(subscription: Subscription, frame: Bytes): Bytes | undefined {
+export function findMemo(member: Member, frame: Bytes): Bytes | undefined {
   const asserter = frame.getAt(AssertionAt.Asserter, "i32");
   const serial = frame.getAt(AssertionAt.Serial, "i32");
-  for (const memo of subscription.assertions)
+  for (const memo of member.assertions)
     if (field(memo, AssertionAt.Serial) === serial && field(memo, AssertionAt.Asserter) === asserter) return memo;
   return undefined;
 }
 
-function hasRoom(subscription: Subscription, frame: Bytes): boolean {
-  const limit = subscription.context.capacity.assertions;
-  const twin = subscription.twin;
-  const count = subscription.assertions.length + (twin ? twin.assertions.length : 0);
+export function hasRoom(member: Member, frame: Bytes): boolean {
+  const limit = member.context.capacity.assertions;
+  const twin = member.twin;
+  const count = member.assertions.length + (twin ? twin.assertions.length : 0);
   if (frame[AssertionAt.Kind] !== Assertion.Join) return count < limit;
   let bytes = frame.length;
-  for (const memo of subscription.assertions) if (kindOf(memo) === Assertion.Join) bytes += memo.length;
+  for (const memo of member.assertions) if (kindOf(memo) === Assertion.Join) bytes += memo.length;
   // Joins leave half of the table to the applications.
   return bytes <= JOIN_BYTES_MAX && count < limit / 2;
 }
 
-function remember(subscription: Subscription, frame: Bytes, synapse: Synapse | undefined): void {
-  const context = subscription.context;
+export function remember(member: Member, frame: Bytes, edge: Edge | undefined): void {
+  const context = member.context;
   const memo = context.platform.alloc(MemoAt.Frame + frame.length);
   memo.setAt(MemoAt.Born, "f64", context.nowMs - frame.getAt(AssertionAt.Age, "u32"));
   memo.setAt(MemoAt.Due, "f64", context.nowMs);
-  memo[MemoAt.Synapse] = synapse ? synapse.index + 1 : 0;
+  memo[MemoAt.Synapse] = edge ? edge.synapse.index + 1 : 0;
   memo.blitAt(MemoAt.Frame, frame, 0, frame.length);
-  subscription.assertions.push(memo);
-  context.wake(context.nowMs);
+  member.assertions.push(memo);
+  context.wakeNow();
 }
 
 /** Makes one of this device's own assertions. A join goes to `neighbour`, the others to the parent. */
-export function assert(
-  subscription: Subscription,
-  kind: Assertion,
-  subject: Bytes,
-  neighbour: Synapse | undefined,
-): boolean {
-  const context = subscription.context;
-  const frame = newFrame(subscription, Frame.Assertion, AssertionAt.Subject + subject.length);
+export function assert(member: Member, kind: Assertion, subject: Bytes, neighbour: Edge | undefined): boolean {
+  const context = member.context;
+  const frame = newFrame(member, Frame.Assertion, AssertionAt.Subject + subject.length);
   frame.setAt(AssertionAt.Asserter, "i32", context.id);
   frame.setAt(AssertionAt.Serial, "i32", randomId(context.platform));
   frame[AssertionAt.Kind] = kind;
   frame[AssertionAt.HopsLeft] = MEMBERS_MAX;
   frame.blitAt(AssertionAt.Subject, subject, 0, subject.length);
-  if (hasRoom(subscription, frame)) remember(subscription, frame, neighbour);
-  else if (neighbour) sendFrame(context, neighbour, frame);
+  if (hasRoom(member, frame)) remember(member, frame, neighbour);
+  else if (neighbour) sendFrame(context, neighbour.synapse, frame);
   else {
     context.drop(Drop.AssertionsFull);
     return false;
@@ -114,21 +108,29 @@ export function assert(
   return true;
 }
 
-function sendVerdict(subscription: Subscription, synapse: Synapse, assertion: Bytes, outcome: Outcome): void {
+export function ownEntry(member: Member): Bytes {
+  const platform = member.context.platform;
+  return newEntry(platform, platform.encode(member.context.name), member.readings.ids);
+}
+
+export function assertOwnJoin(member: Member, neighbour: Edge | undefined): void {
+  assert(member, Assertion.Join, ownEntry(member), neighbour);
+}
+
+export function sendVerdict(member: Member, edge: Edge, assertion: Bytes, outcome: Outcome): void {
   const verdict = assertion.slice(0, VERDICT_BYTES);
   verdict[0] = Frame.Verdict;
   verdict[AssertionAt.Kind] = outcome;
-  sendFrame(subscription.context, synapse, verdict);
+  sendFrame(member.context, edge.synapse, verdict);
 }
 
 /** Tells the application how its own assertion ended. `Pending` means that it expired. */
-function report(subscription: Subscription, memo: Bytes, outcome: Outcome): void {
+function report(member: Member, memo: Bytes, outcome: Outcome): void {
   const kind = kindOf(memo);
   const isRefused = outcome >= Outcome.Refused;
-  if (kind === Assertion.Join && isRefused)
-    subscription.context.drop(outcome - Outcome.Refused, subscription.context.id);
+  if (kind === Assertion.Join && isRefused) member.context.drop(outcome - Outcome.Refused, member.context.id);
   if (kind > Assertion.Cede) return;
-  subscription.context.observer.verdict(subscription, {
+  member.context.observer.verdict(member.owner, {
     assertion: kind === Assertion.Add ? "add" : kind === Assertion.Remove ? "remove" : "cede",
     subject: memo.slice(MemoAt.Frame + AssertionAt.Subject).toString(),
     outcome: isRefused ? "refused" : outcome === Outcome.Accepted ? "accepted" : "expired",
@@ -136,73 +138,33 @@ function report(subscription: Subscription, memo: Bytes, outcome: Outcome): void
   });
 }
 
-function isOwn(subscription: Subscription, memo: Bytes): boolean {
-  return field(memo, AssertionAt.Asserter) === subscription.context.id;
+function isOwn(member: Member, memo: Bytes): boolean {
+  return field(memo, AssertionAt.Asserter) === member.context.id;
 }
 
-function settle(subscription: Subscription, memo: Bytes, outcome: Outcome): void {
+function settle(member: Member, memo: Bytes, outcome: Outcome): void {
   if (outcome === Outcome.Pending || memo[MemoAt.Outcome] !== Outcome.Pending) return;
   memo[MemoAt.Outcome] = outcome;
-  if (isOwn(subscription, memo)) report(subscription, memo, outcome);
-  else
-    sendVerdict(subscription, subscription.synapses.table[memo[MemoAt.Synapse] - 1], memo.slice(MemoAt.Frame), outcome);
+  if (isOwn(member, memo)) report(member, memo, outcome);
+  else if (member.leader)
+    sendVerdict(member, member.exchange.table[memo[MemoAt.Synapse] - 1], memo.slice(MemoAt.Frame), outcome);
 }
 
-function decideFrame(subscription: Subscription, frame: Bytes): Outcome {
-  return decide(
-    subscription,
-    frame[AssertionAt.Kind],
-    frame.getAt(AssertionAt.Asserter, "i32"),
-    frame.slice(AssertionAt.Subject),
-  );
-}
-
-function isWellFormed(frame: Bytes): boolean {
-  const subjectBytes = frame.length - AssertionAt.Subject;
-  if (subjectBytes <= 0 || frame[AssertionAt.Kind] > Assertion.Join) return false;
-  return frame[AssertionAt.Kind] === Assertion.Join
-    ? areEntries(frame, AssertionAt.Subject)
-    : subjectBytes <= NAME_BYTES_MAX;
-}
-
-export function receiveAssertion(subscription: Subscription, synapse: Synapse, frame: Bytes): boolean {
-  if (!isWellFormed(frame)) return false;
-  const { context, relay } = subscription;
-  const isJoin = frame[AssertionAt.Kind] === Assertion.Join;
-  if (
-    !subscription.isMember() ||
-    frame[AssertionAt.HopsLeft] === 0 ||
-    frame.getAt(AssertionAt.Asserter, "i32") === context.id
-  )
-    return true;
-  frame[AssertionAt.HopsLeft]--;
-  const memo = find(subscription, frame);
-  if (memo) {
-    memo[MemoAt.Synapse] = synapse.index + 1;
-    if (memo[MemoAt.Outcome] !== Outcome.Pending) sendVerdict(subscription, synapse, frame, memo[MemoAt.Outcome]);
-  } else if (hasRoom(subscription, frame)) remember(subscription, frame, synapse);
-  else if (!isJoin) context.drop(Drop.AssertionsFull, synapse.peerId, synapse.address);
-  else if (subscription.isPossessor()) sendVerdict(subscription, synapse, frame, decideFrame(subscription, frame));
-  else if (relay.parent) sendFrame(context, relay.parent, frame);
-  return true;
-}
-
-export function receiveVerdict(subscription: Subscription, frame: Bytes): boolean {
+export function receiveVerdict(member: Member, frame: Bytes): boolean {
   if (frame.length !== VERDICT_BYTES || frame[AssertionAt.Kind] > Outcome.Refused + Drop.NoRoute) return false;
-  const memo = find(subscription, frame);
-  if (memo) settle(subscription, memo, frame[AssertionAt.Kind]);
+  const memo = findMemo(member, frame);
+  if (memo) settle(member, memo, frame[AssertionAt.Kind]);
   return true;
 }
 
 /** Forgets the assertions that are at least `ageMs` old. */
-function expire(subscription: Subscription, ageMs: number): void {
-  const memos = subscription.assertions;
+function expire(member: Member, ageMs: number): void {
+  const memos = member.assertions;
   for (let i = 0; i < memos.length; i++) {
     const memo = memos[i];
-    if (subscription.context.isDue(memo.getAt(MemoAt.Born, "f64") + ageMs)) {
+    if (member.context.isDue(memo.getAt(MemoAt.Born, "f64") + ageMs)) {
       forget(memos, i--);
-      if (memo[MemoAt.Outcome] === Outcome.Pending && isOwn(subscription, memo))
-        report(subscription, memo, Outcome.Pending);
+      if (memo[MemoAt.Outcome] === Outcome.Pending && isOwn(member, memo)) report(member, memo, Outcome.Pending);
     }
   }
 }
@@ -213,40 +175,37 @@ function forget(memos: Bytes[], index: number): void {
 }
 
 /** At a pulse, whatever has lasted an interval goes. Under a new reign, so do the joins: they were meant for another. */
-export function turnAssertions(subscription: Subscription, isNewReign: boolean): void {
-  const memos = subscription.assertions;
-  if (memos.length === 0) return;
+export function turnAssertions(member: Member, isNewReign: boolean): void {
+  const memos = member.assertions;
   for (let i = memos.length - 1; i >= 0; i--) if (isNewReign && kindOf(memos[i]) === Assertion.Join) forget(memos, i);
-  for (const memo of memos) memo.setAt(MemoAt.Due, "f64", subscription.context.nowMs);
-  expire(subscription, subscription.waitMs());
-  subscription.context.wake(subscription.context.nowMs);
+  for (const memo of memos) memo.setAt(MemoAt.Due, "f64", member.context.nowMs);
+  expire(member, member.waitMs);
+  member.context.wakeNow();
 }
 
 /** Decides an assertion, or repeats it towards the possessor. */
-function pursue(subscription: Subscription, memo: Bytes): void {
-  const { context, relay, synapses } = subscription;
-  const isOwnJoin = memo[MemoAt.Synapse] !== 0 && isOwn(subscription, memo);
+function pursue(member: Member, memo: Bytes): void {
+  const { context, exchange, leader } = member;
+  const isOwnJoin = memo[MemoAt.Synapse] !== 0 && isOwn(member, memo);
   const frame = memo.slice(MemoAt.Frame);
-  if (!isOwnJoin && subscription.isPossessor()) return settle(subscription, memo, decideFrame(subscription, frame));
-  const to = isOwnJoin ? synapses.table[memo[MemoAt.Synapse] - 1] : relay.parent;
+  if (leader && !isOwnJoin && member.isPossessor()) return settle(member, memo, leader.decideFrame(frame));
+  const to = isOwnJoin ? exchange.table[memo[MemoAt.Synapse] - 1] : exchange.parent;
   if (!to || !context.isDue(memo.getAt(MemoAt.Due, "f64"))) return;
   frame.setAt(AssertionAt.Age, "u32", Math.floor(context.nowMs - memo.getAt(MemoAt.Born, "f64")));
-  sendFrame(context, to, frame);
+  sendFrame(context, to.synapse, frame);
   const dueAtMs =
-    context.nowMs +
-    retryGapMs(to.rttMs + subscription.tripMs() / 2, memo[MemoAt.Tries], subscription.waitMs() / TRIES_A_ROUND);
+    context.nowMs + retryGapMs(to.synapse.rttMs + member.tripMs / 2, memo[MemoAt.Tries], member.waitMs / TRIES_A_ROUND);
   memo.setAt(MemoAt.Due, "f64", dueAtMs);
   memo[MemoAt.Tries] = Math.min(memo[MemoAt.Tries] + 1, 255);
   context.wake(dueAtMs);
 }
 
 /** It stops at the first that it decides, and then gives true. */
-export function pollAssertions(subscription: Subscription): boolean {
-  if (subscription.assertions.length === 0) return false;
-  expire(subscription, 2 * subscription.waitMs());
-  for (const memo of subscription.assertions) {
+export function pollAssertions(member: Member): boolean {
+  expire(member, 2 * member.waitMs);
+  for (const memo of member.assertions) {
     if (memo[MemoAt.Outcome] !== Outcome.Pending) continue;
-    if (subscription.isMember() || isOwn(subscription, memo)) pursue(subscription, memo);
+    if (member.isMember || isOwn(member, memo)) pursue(member, memo);
     if (memo[MemoAt.Outcome] !== Outcome.Pending) return true;
   }
   return false;

@@ -2,19 +2,15 @@
 // synapse, between two reigns, or when a pulse is overdue.
 import type { Bytes } from "../base/bytes.js";
 import { Frame, newFrame } from "../base/frames.js";
-import { INTERVAL_MS_MAX, MEMBERS_MAX } from "../base/limits.js";
-import { MemberSet } from "../base/member-set.js";
-import { EdgeTie } from "./edges.js";
-import { PulseAt, PulseFlag } from "./pulse-frame.js";
-import { sendPulse } from "../leading/relay.js";
-import type { Subscription } from "../subscription.js";
-import { Standing } from "../subscription.js";
-import type { Synapse } from "../synapse/synapse.js";
-import { askFrame, sendFrame } from "../synapse/synapse.js";
-import { assert, Assertion } from "./assertions.js";
-import { outweighs } from "./pulses.js";
+import { INTERVAL_MS_MAX } from "../base/limits.js";
+import { askFrame, sendFrame, Trait } from "../synapse/synapse.js";
+import { assertOwnJoin } from "./assertions.js";
+import type { Edge } from "./edges.js";
+import { EdgeFlag, Tie } from "./edges.js";
+import type { Member } from "./member.js";
+import { Standing } from "./member.js";
+import { PulseAt } from "./pulse-frame.js";
 import { compareRemovals } from "./removal-gossip.js";
-import { takePage } from "./roster-transfer.js";
 
 const enum BeaconAt {
   Flags = 5,
@@ -29,7 +25,7 @@ const enum BeaconAt {
 }
 const BEACON_BYTES = 25;
 
-const enum BeaconFlag {
+export const enum BeaconFlag {
   Ask = 1,
   Answer = 2,
   /** The receiver is in the sender's roster. */
@@ -38,121 +34,92 @@ const enum BeaconFlag {
   Adopt = 8,
 }
 
-function sendBeacon(subscription: Subscription, synapse: Synapse, flags: number): void {
-  const { context, round } = subscription;
-  const frame = newFrame(subscription, Frame.Beacon, BEACON_BYTES);
-  frame[BeaconAt.Flags] = flags | (subscription.relay.edges.slot(synapse.index) >= 0 ? BeaconFlag.ListsYou : 0);
-  frame[BeaconAt.Standing] = subscription.standing;
-  frame[BeaconAt.Weight] = subscription.weight();
-  frame[BeaconAt.Depth] = round.pulse[PulseAt.Depth];
-  frame.setAt(BeaconAt.Reign, "i32", round.reign);
-  frame.setAt(BeaconAt.Number, "u32", round.number);
-  frame.setAt(BeaconAt.Wait, "u32", subscription.waitMs());
-  frame.setAt(BeaconAt.Digest, "i32", subscription.removals.digest);
-  if ((flags & BeaconFlag.Answer) !== 0) sendFrame(context, synapse, frame);
-  else askFrame(context, synapse, frame);
-}
-
-export function greet(subscription: Subscription, synapse: Synapse): void {
-  subscription.relay.seat(synapse);
-  sendBeacon(subscription, synapse, 0);
+export function sendBeacon(member: Member, edge: Edge, flags: number): void {
+  const { context, round, leader } = member;
+  const frame = newFrame(member, Frame.Beacon, BEACON_BYTES);
+  frame[BeaconAt.Flags] = flags | (edge.slot >= 0 ? BeaconFlag.ListsYou : 0);
+  frame[BeaconAt.Standing] = member.standing;
+  // With no weight and no nearness to offer, a follower is never asked to bring anyone in, or to be a parent.
+  frame[BeaconAt.Weight] = leader ? member.weight() : 0;
+  frame[BeaconAt.Depth] = leader ? round.pulse[PulseAt.Depth] : 255;
+  frame.blitAt(BeaconAt.Reign, round.pulse, PulseAt.Reign, 8);
+  frame.setAt(BeaconAt.Wait, "u32", member.waitMs);
+  frame.setAt(BeaconAt.Digest, "i32", member.removals.digest);
+  if (flags & BeaconFlag.Answer) sendFrame(context, edge.synapse, frame);
+  else askFrame(context, edge.synapse, frame);
 }
 
 /** Asks every neighbour that takes part where it stands. */
-export function beaconAll(subscription: Subscription): void {
-  for (const synapse of subscription.synapses.table)
-    if (synapse.peerId !== 0 && !subscription.relay.edges.hasTie(synapse.index, EdgeTie.Out))
-      sendBeacon(subscription, synapse, BeaconFlag.Ask);
+export function beaconAll(member: Member): void {
+  for (const edge of member.exchange.edges) if (edge.tie !== Tie.Out) sendBeacon(member, edge, BeaconFlag.Ask);
 }
 
-/** Once a round, to each neighbour that takes part but is outside the roster. */
-export function beaconOutsiders(subscription: Subscription): void {
-  const edges = subscription.relay.edges;
-  for (const synapse of subscription.synapses.table)
-    if (synapse.peerId !== 0 && edges.slot(synapse.index) < 0 && !edges.hasTie(synapse.index, EdgeTie.Out))
-      sendBeacon(subscription, synapse, 0);
-}
-
-/** A neighbour sent the pulse of a reign that this device does not follow. */
-export function answerStranger(subscription: Subscription, synapse: Synapse): void {
-  sendBeacon(subscription, synapse, BeaconFlag.Answer);
-}
-
-/** The members that still answer on this side. A claim inherits a roster of which it knows nothing yet. */
-function answeringMembers(subscription: Subscription): MemberSet {
-  const { round, roster } = subscription;
-  const slots = new MemberSet(round.heard.low, round.heard.high);
-  if ((round.pulse[PulseAt.Flags] & PulseFlag.Claim) === 0)
-    for (let slot = 0; slot < MEMBERS_MAX; slot++)
-      if (roster.silence[slot] === 0 && roster.members.has(slot)) slots.add(slot);
-  return slots;
-}
-
-/** Asks a neighbour to assert this device, and with it the whole side that it is on. */
-function askToJoin(subscription: Subscription, synapse: Synapse, reign: number, waitMs: number): void {
-  const context = subscription.context;
-  if (!subscription.succession.mayJoin(reign, waitMs)) return;
-  if (!subscription.hearsPossessor() || reign === subscription.round.reign) {
-    assert(subscription, Assertion.Join, subscription.ownEntry(), synapse);
-    return;
-  }
-  const slots = answeringMembers(subscription);
-  while (slots.count() > 0) assert(subscription, Assertion.Join, takePage(subscription.roster, slots), synapse);
-  context.wake(context.nowMs);
-}
-
-/** Gives the pulse at once to a member that lacks it, while it is fresh: a stale one would hide the possessor's death. */
-function offerPulse(subscription: Subscription, synapse: Synapse): void {
-  const { context, round, relay } = subscription;
-  if (relay.edges.slot(synapse.index) >= 0 && context.nowMs < round.startedAtMs + round.waitMs)
-    sendPulse(subscription, synapse, true);
+/**
+ * Asks a neighbour to assert this device. Every reign that admits a device pays for it with a flood, so it asks once
+ * in a wait, unless a weightier one turns up.
+ */
+function askToJoin(member: Member, edge: Edge, reign: number, weight: number, waitMs: number): void {
+  const { context, leader } = member;
+  if (context.nowMs < member.joinAtMs && (reign === member.joinedReign || weight <= member.joinedWeight)) return;
+  member.joinedReign = reign;
+  member.joinedWeight = weight;
+  member.joinAtMs = context.nowMs + waitMs * 0.9;
+  // Where boards have many neighbours, most of a side asks for itself, and the possessor would read each name many times.
+  const isWayIn = member.synapses.peers < context.capacity.sought;
+  if (leader && isWayIn && member.hearsPossessor() && reign !== member.round.reign) leader.bringSide(edge);
+  else assertOwnJoin(member, edge);
 }
 
 /** Acts on a member's beacon. True if its sender should hear where this device stands. */
-function meetMember(subscription: Subscription, synapse: Synapse, beacon: Bytes): boolean {
-  const { round, relay } = subscription;
+function meetMember(member: Member, edge: Edge, beacon: Bytes): boolean {
+  const { round, leader } = member;
   const reign = beacon.getAt(BeaconAt.Reign, "i32");
   const weight = beacon[BeaconAt.Weight];
   const waitMs = Math.min(beacon.getAt(BeaconAt.Wait, "u32"), INTERVAL_MS_MAX);
-  const mayJoin = weight > 0 && (beacon[BeaconAt.Flags] & BeaconFlag.ListsYou) === 0;
-  if (!subscription.isMember()) {
-    subscription.succession.deferFounding(waitMs);
-    if (mayJoin) askToJoin(subscription, synapse, reign, waitMs);
-    return false;
-  }
-  if (reign !== round.reign) {
-    // One that has lost its possessor claims first, so that a side merges with its weight and its state.
-    if (!subscription.hearsPossessor()) return false;
-    if (!outweighs(weight, reign, subscription)) return relay.edges.slot(synapse.index) < 0;
-    if (mayJoin) askToJoin(subscription, synapse, reign, waitMs);
-    return false;
-  }
   const ahead = beacon.getAt(BeaconAt.Number, "u32") - round.number;
-  if (ahead > 0 && mayJoin) askToJoin(subscription, synapse, reign, waitMs);
-  if (ahead < 0) offerPulse(subscription, synapse);
-  if (ahead !== 0 || relay.edges.slot(synapse.index) < 0) return false;
-  if ((beacon[BeaconAt.Flags] & BeaconFlag.Adopt) !== 0) relay.edges.setTie(synapse.index, EdgeTie.Child, true);
-  else if (beacon[BeaconAt.Depth] + 1 < round.pulse[PulseAt.Depth])
-    sendBeacon(subscription, synapse, BeaconFlag.Answer | BeaconFlag.Adopt);
+  let isBetter = true;
+  if (!member.isMember) {
+    if (leader && (edge.synapse.traits & Trait.Follower) === 0) leader.deferFounding(waitMs);
+  } else if (reign === round.reign) {
+    isBetter = ahead > 0;
+    if (leader && ahead < 0) leader.offerPulse(edge);
+    if (ahead === 0 && edge.slot >= 0) {
+      if (beacon[BeaconAt.Flags] & BeaconFlag.Adopt) edge.tie = Tie.Child;
+      else if (beacon[BeaconAt.Depth] + 1 < round.pulse[PulseAt.Depth])
+        sendBeacon(member, edge, BeaconFlag.Answer | BeaconFlag.Adopt);
+    }
+  } else if (member.hearsPossessor()) {
+    // It has its own round, so this one neither waits for it nor chases it.
+    if (weight > 0 && (edge.flags & EdgeFlag.Active) === 0) {
+      edge.flags &= ~EdgeFlag.Awaited;
+      edge.dueAtMs = round.startedAtMs + round.waitMs / 2;
+    }
+    if (!member.isOutweighed(weight, reign)) return edge.slot < 0;
+  } else if (leader) {
+    // A peer that has lost its possessor claims first, so that a side merges with its weight and its state.
+    return false;
+  }
+  if (isBetter && weight > 0 && (beacon[BeaconAt.Flags] & BeaconFlag.ListsYou) === 0)
+    askToJoin(member, edge, reign, weight, waitMs);
   return false;
 }
 
-export function receiveBeacon(subscription: Subscription, synapse: Synapse, beacon: Bytes): boolean {
+export function receiveBeacon(member: Member, edge: Edge, beacon: Bytes): boolean {
   if (beacon.length !== BEACON_BYTES || beacon[BeaconAt.Standing] > Standing.Member) return false;
   const standing = beacon[BeaconAt.Standing];
   const flags = beacon[BeaconAt.Flags];
   const digest = beacon.getAt(BeaconAt.Digest, "i32");
-  compareRemovals(subscription, synapse, digest);
+  compareRemovals(member, edge, digest);
   // A neighbour is left in peace only once it has the same removals: they may call it in.
-  const staysOut = standing === Standing.Out && digest === subscription.removals.digest;
-  subscription.relay.edges.setTie(synapse.index, EdgeTie.Out, staysOut);
+  if (standing === Standing.Out && digest === member.removals.digest) edge.tie = Tie.Out;
+  else if (edge.tie === Tie.Out) edge.tie = Tie.None;
   let owesAnswer = (flags & BeaconFlag.Ask) !== 0;
-  if (subscription.standing === Standing.Out) owesAnswer = true;
-  else if (standing === Standing.Member) owesAnswer = meetMember(subscription, synapse, beacon) || owesAnswer;
-  else if (standing === Standing.Seeking && subscription.isMember()) {
-    offerPulse(subscription, synapse);
+  if (member.standing === Standing.Out) owesAnswer = true;
+  else if (standing === Standing.Member) owesAnswer = meetMember(member, edge, beacon) || owesAnswer;
+  else if (standing === Standing.Seeking && member.leader && member.isMember) {
+    member.leader.offerPulse(edge);
     owesAnswer = true;
   }
-  if (owesAnswer && (flags & BeaconFlag.Answer) === 0) sendBeacon(subscription, synapse, BeaconFlag.Answer);
+  if (owesAnswer && (flags & BeaconFlag.Answer) === 0) sendBeacon(member, edge, BeaconFlag.Answer);
   return true;
 }

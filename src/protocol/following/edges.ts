@@ -1,20 +1,5 @@
-import type { Bytes } from "../base/bytes.js";
-import type { Platform } from "../base/platform.js";
-
-/** An edge is a synapse as one subscription sees it. Each has a row, at its synapse's index. */
-export const enum EdgeAt {
-  /** The members that the peer is known to have heard in this round. */
-  Known = 0,
-  /** When to ask again, in ms from the start of the round. */
-  Due = 8,
-  Flags = 12,
-  Tries = 13,
-  /** From here on, a row outlasts the round. */
-  Ties = 14,
-  /** The peer's slot plus one, or 0 if it is outside the roster. */
-  Slot = 15,
-}
-export const EDGE_BYTES = 16;
+import { noMembers } from "../base/member-set.js";
+import type { Synapse } from "../synapse/synapse.js";
 
 export const enum EdgeFlag {
   SentPulse = 1,
@@ -28,38 +13,80 @@ export const enum EdgeFlag {
   Replied = 16,
   /** It has been sent a reply that was marked final. */
   ToldFinal = 32,
-  /** More members were heard since its last reply was sent. */
-  Behind = 64,
 }
 
-export const enum EdgeTie {
-  /** The peer takes its pulses from this device. */
-  Child = 1,
+/** What the peer is to this member. It outlasts the round. */
+export const enum Tie {
+  None,
   /** The peer has no part in the subscription, and wants none. */
-  Out = 2,
-  /** The peer is a child that could take its pulses from another. */
-  Movable = 4,
+  Out,
+  /** The peer takes its pulses from this device. */
+  Child,
+  /** A child that could take its pulses from another. */
+  MovableChild,
 }
 
-/** @packed */
-export class Edges {
-  readonly rows: Bytes;
+/**
+ * A synapse as one subscription sees it.
+ * @packed
+ */
+export class Edge {
+  /** The peer's slot, or -1 if it is outside the roster. */
+  slot = -1;
+  tie = Tie.None;
+  flags = 0;
+  /** The members that the peer is known to have heard in this round. */
+  knownLow = 0;
+  knownHigh = 0;
+  /** The exchange's `news` when the peer was last sent a reply. */
+  toldNews = 0;
+  tries = 0;
+  /** When to ask again. */
+  dueAtMs = 0;
 
-  constructor(platform: Platform, count: number) {
-    this.rows = platform.alloc(count * EDGE_BYTES);
-  }
+  constructor(readonly synapse: Synapse) {}
+}
 
-  /** The peer's slot, or -1. */
-  slot(index: number): number {
-    return this.rows[index * EDGE_BYTES + EdgeAt.Slot] - 1;
-  }
+/** How far a round has come at this member. Each stage opens more edges to replies. */
+export const enum Stage {
+  /** It waits for its children. */
+  Gathering,
+  /** It tells its parent. */
+  Reporting,
+  /** It tells everyone. */
+  Sharing,
+}
 
-  hasTie(index: number, tie: EdgeTie): boolean {
-    return (this.rows[index * EDGE_BYTES + EdgeAt.Ties] & tie) !== 0;
-  }
+/** A member's edges, and how the present round stands on them. */
+export class Exchange {
+  /** At their synapses' indices. */
+  readonly table: Edge[] = [];
+  /** Those whose synapse is open. */
+  edges: Edge[] = [];
+  /** The edge that brought the pulse. */
+  parent: Edge | undefined = undefined;
+  stage = Stage.Sharing;
+  /** Counts the replies that brought new records. */
+  news = 0;
+  /** The members whose records this one passes on: at a follower, only itself. */
+  passed = noMembers();
+  /** What to add to this device's clock to echo its parent's. */
+  echoMs = 0;
+  /** The longest round trip down this member's branch. */
+  branchTripMs = 0;
+  lateAtMs = Infinity;
+  /** When the view is due; `Infinity` once it is reported. */
+  viewAtMs = Infinity;
+  /** It has its receipt, and no neighbour is owed anything. */
+  isSettled = true;
+  /** Some neighbour may still be owed a reply, which the next poll sends. */
+  isHeldUp = false;
+  /** It could take its pulses from another neighbour. */
+  isMovable = false;
+  /** Rounds for which it will still report that it, or a member in its branch, is short of time. */
+  strainedRounds = 0;
 
-  setTie(index: number, tie: EdgeTie, isSet: boolean): void {
-    const at = index * EDGE_BYTES + EdgeAt.Ties;
-    this.rows[at] = isSet ? this.rows[at] | tie : this.rows[at] & ~tie;
+  constructor(synapses: Synapse[]) {
+    for (const synapse of synapses) this.table.push(new Edge(synapse));
   }
 }

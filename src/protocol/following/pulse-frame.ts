@@ -1,7 +1,9 @@
 // The pulse's layout. A fixed head, then the state, each rider's cargo, and perhaps a change of roster.
 import type { Bytes } from "../base/bytes.js";
 import { INTERVAL_MS_MAX, INTERVAL_MS_MIN, MEMBERS_MAX, STATE_BYTES_MAX } from "../base/limits.js";
-import { RIDERS } from "./rider.js";
+
+/** Type-groups and floors. Devices of the first release refuse a pulse with a third section, so later riders use notes. */
+export const RIDERS = 2;
 
 export const enum PulseAt {
   Flags = 5,
@@ -37,6 +39,8 @@ export const enum PulseFlag {
   Claim = 2,
   /** The sender has waited in vain for this member's reply. */
   Retry = 4,
+  /** The wait is longer than the possessor's interval, because the fleet has too much to do. */
+  Slowed = 8,
 }
 
 /** A change names the stamp that it starts from and the new members, and then lists the new entries. */

@@ -1,77 +1,93 @@
 // Which pulses a device takes, and what taking one does.
 import type { Bytes } from "../base/bytes.js";
 import { findId, sameBytes } from "../base/bytes.js";
-import { MEMBERS_MAX } from "../base/limits.js";
+import { randomId } from "../base/context.js";
+import { invariant } from "../base/invariant.js";
 import type { MemberSet } from "../base/member-set.js";
-import { readMemberSet } from "../base/member-set.js";
+import { onlyMember, readMemberSet } from "../base/member-set.js";
+import { isLossy } from "../synapse/synapse.js";
+import { assertOwnJoin, ownEntry, turnAssertions } from "./assertions.js";
+import { BeaconFlag, sendBeacon } from "./beacons.js";
+import type { Edge } from "./edges.js";
+import { EdgeFlag, Tie } from "./edges.js";
+import { advance, closeView, receiveDuplicate, setAlarm, startExchange } from "./exchange.js";
+import type { Member } from "./member.js";
+import { PAST_ROW_BYTES, Standing } from "./member.js";
+import { Note } from "./notes.js";
 import { ChangeAt, changeOffset, PulseAt, PulseFlag, readSection, sectionEnd } from "./pulse-frame.js";
-import { receiveDuplicate } from "../leading/relay.js";
-import type { Subscription } from "../subscription.js";
-import { Standing } from "../subscription.js";
-import type { Synapse } from "../synapse/synapse.js";
-import { Assertion, assert, turnAssertions } from "./assertions.js";
-import { answerStranger, beaconOutsiders } from "./beacons.js";
 import { compareRemovals } from "./removal-gossip.js";
 import { fetchRoster } from "./roster-transfer.js";
 import { countSilence, revise } from "./roster.js";
-
-/** A device remembers the last round that it took of so many former reigns, so that it takes none twice. */
-const PAST_ROW_BYTES = 8;
-export const PAST_REIGNS_BYTES = 8 * PAST_ROW_BYTES;
+import { becomeMember, becomeOut } from "./standing.js";
 
 /** Rounds between a member's requests to have its entry corrected. */
 const CORRECTION_ROUNDS = 4;
-
-/** The side with more answering members wins. Every device breaks a tie the same way. */
-export function outweighs(weight: number, reign: number, subscription: Subscription): boolean {
-  const own = subscription.weight();
-  return weight !== own ? weight > own : reign < subscription.round.reign;
-}
+/** A device that computed for more than this share of a round says that it is short of time. */
+const STRAINED_LOAD = 0.25;
+/** A late reply must still say so. */
+export const STRAINED_ROUNDS = 3;
+/** Where a round has time for fewer round trips than this, a lost datagram cannot be made good by retries. */
+const RETRY_TRIPS = 6;
+const BAD_LINK_COPIES = 3;
 
 function isClaim(pulse: Bytes): boolean {
   return (pulse[PulseAt.Flags] & PulseFlag.Claim) !== 0;
 }
 
 /** Whether to leave the present reign, if any, for this pulse's. */
-function prefers(subscription: Subscription, pulse: Bytes, reign: number): boolean {
-  const current = subscription.round.pulse;
-  const row = findId(subscription.pastReigns, reign, PAST_ROW_BYTES);
-  if (row >= 0 && subscription.pastReigns.getAt(row * PAST_ROW_BYTES + 4, "u32") >= pulse.getAt(PulseAt.Number, "u32"))
+function prefers(member: Member, pulse: Bytes, reign: number): boolean {
+  const current = member.round.pulse;
+  const row = findId(member.pastReigns, reign, PAST_ROW_BYTES);
+  if (row >= 0 && member.pastReigns.getAt(row * PAST_ROW_BYTES + 4, "u32") >= pulse.getAt(PulseAt.Number, "u32"))
     return false;
-  if (!subscription.hearsPossessor()) return true;
-  if (pulse.getAt(PulseAt.CededBy, "i32") === subscription.round.reign) return true;
+  if (!member.hearsPossessor()) return true;
+  if (pulse.getAt(PulseAt.CededBy, "i32") === member.round.reign) return true;
   if (current.getAt(PulseAt.CededBy, "i32") === reign) return false;
-  if (!isClaim(pulse)) return outweighs(pulse[PulseAt.Weight], reign, subscription);
+  if (!isClaim(pulse)) return member.isOutweighed(pulse[PulseAt.Weight], reign);
   // A member that hears its possessor follows no claim. Of rival claims, the first in the order of succession wins.
   if (!isClaim(current)) return false;
   const lead = current[PulseAt.Rank] - pulse[PulseAt.Rank];
-  return lead !== 0 ? lead > 0 : reign < subscription.round.reign;
+  return lead !== 0 ? lead > 0 : reign < member.round.reign;
+}
+
+/** Looks up the peer's slot, after the roster or the synapse changed. */
+export function seat(member: Member, edge: Edge): void {
+  edge.slot = member.roster.slotOf(edge.synapse.peerId);
+  if (edge.slot < 0 && edge.tie >= Tie.Child) edge.tie = Tie.None;
 }
 
 /** Moves to another version of the roster. False if `revise` refuses it. */
 export function adoptRoster(
-  subscription: Subscription,
+  member: Member,
   stamp: number,
   members: MemberSet,
   pages: Bytes[],
   isChange: boolean,
   barredSlot: number,
 ): boolean {
-  const { roster, relay, round } = subscription;
+  const { roster, round, exchange, readings } = member;
   const changed = revise(roster, stamp, members, pages, isChange, barredSlot);
   if (!changed) return false;
+  const listed = roster.sensorIds(roster.ownSlot);
+  member.isListedRightly =
+    listed.length === readings.ids.length && sameBytes(listed, 0, readings.ids, 0, listed.length);
   roster.sinceRound = Infinity;
-  round.heard.assign(round.heard.low & ~changed.low, round.heard.high & ~changed.high);
-  for (let slot = changed.next(0); slot < MEMBERS_MAX; slot = changed.next(slot + 1)) relay.via[slot] = 0;
-  for (const synapse of subscription.synapses.table) if (synapse.peerId !== 0) relay.seat(synapse);
-  subscription.groups.onRoster(changed);
-  subscription.floors.onRoster(changed);
+  round.heard.subtract(changed);
+  exchange.passed = member.leader ? round.heard : onlyMember(roster.ownSlot);
+  for (const edge of exchange.edges) seat(member, edge);
+  if (member.leader) member.leader.forgetSlots(changed);
+  if (member.groups) member.groups.onRoster(changed);
+  member.context.wakeNow();
   return true;
 }
 
+export function adoptOwnRoster(member: Member): void {
+  adoptRoster(member, randomId(member.context.platform), onlyMember(0), [ownEntry(member)], false, -1);
+}
+
 /** Brings the roster to the pulse's version. False while that has to be fetched, or if it omits this device. */
-function matchRoster(subscription: Subscription, synapse: Synapse, pulse: Bytes, changeAt: number): boolean {
-  const roster = subscription.roster;
+function matchRoster(member: Member, edge: Edge, pulse: Bytes, changeAt: number): boolean {
+  const roster = member.roster;
   const stamp = pulse.getAt(PulseAt.RosterStamp, "i32");
   const possessorSlot = pulse[PulseAt.Possessor];
   // A pulse that names this device as its possessor is from before its reboot.
@@ -79,82 +95,123 @@ function matchRoster(subscription: Subscription, synapse: Synapse, pulse: Bytes,
   if (changeAt < pulse.length && pulse.getAt(changeAt + ChangeAt.BaseStamp, "i32") === roster.stamp) {
     const members = readMemberSet(pulse, changeAt + ChangeAt.Members);
     if (!members.has(possessorSlot) || !members.has(roster.ownSlot)) return false;
-    subscription.relay.closeView();
-    return adoptRoster(subscription, stamp, members, [pulse.slice(changeAt + ChangeAt.Entries)], true, possessorSlot);
+    closeView(member);
+    return adoptRoster(member, stamp, members, [pulse.slice(changeAt + ChangeAt.Entries)], true, possessorSlot);
   }
-  const transfer = fetchRoster(subscription, synapse, stamp);
+  const transfer = fetchRoster(member, edge, stamp);
   if (!transfer || !transfer.members.has(possessorSlot)) return false;
-  subscription.relay.closeView();
-  return adoptRoster(subscription, stamp, transfer.members, transfer.pages, false, possessorSlot);
+  closeView(member);
+  return adoptRoster(member, stamp, transfer.members, transfer.pages, false, possessorSlot);
 }
 
-export function receivePulse(subscription: Subscription, synapse: Synapse, pulse: Bytes): boolean {
+export function receivePulse(member: Member, edge: Edge, pulse: Bytes): boolean {
   const changeAt = changeOffset(pulse);
   if (changeAt < 0) return false;
-  const round = subscription.round;
+  const round = member.round;
   const reign = pulse.getAt(PulseAt.Reign, "i32");
   const number = pulse.getAt(PulseAt.Number, "u32");
-  compareRemovals(subscription, synapse, pulse.getAt(PulseAt.Digest, "i32"));
-  if (subscription.standing === Standing.Out) return true;
+  compareRemovals(member, edge, pulse.getAt(PulseAt.Digest, "i32"));
+  if (member.standing === Standing.Out) return true;
   if (reign === round.reign) {
-    if (number === round.number && subscription.isMember()) receiveDuplicate(subscription, synapse, pulse);
+    if (number === round.number && member.isMember) receiveDuplicate(member, edge, pulse);
     if (number <= round.number) return true;
-  } else if (!prefers(subscription, pulse, reign)) {
-    answerStranger(subscription, synapse);
+  } else if (!prefers(member, pulse, reign)) {
+    sendBeacon(member, edge, BeaconFlag.Answer);
     return true;
   }
-  if (!matchRoster(subscription, synapse, pulse, changeAt)) return true;
-  subscription.relay.closeView();
-  if (!subscription.wantsIn()) {
+  if (!matchRoster(member, edge, pulse, changeAt)) return true;
+  closeView(member);
+  if (!member.wantsIn()) {
     // It was on its way out as possessor, or the view's callback made it leave.
-    subscription.becomeOut();
+    becomeOut(member);
     return true;
   }
-  subscription.possessor = undefined;
+  if (member.leader) member.leader.abdicate();
   pulse[PulseAt.Depth] = Math.min(pulse[PulseAt.Depth] + 1, 255);
-  beginRound(subscription, pulse, synapse);
+  beginRound(member, pulse, edge);
   return true;
 }
 
-function rememberReign(subscription: Subscription): void {
-  const { pastReigns, round } = subscription;
-  const older = pastReigns.slice();
-  pastReigns.blitAt(PAST_ROW_BYTES, older, 0, older.length);
-  pastReigns.setAt(0, "i32", round.reign);
-  pastReigns.setAt(4, "u32", round.number);
+/** Gives the round way to that of `pulse`. True if that is of another reign. */
+export function turnRound(member: Member, pulse: Bytes, parentId: number): boolean {
+  const { pastReigns, round } = member;
+  const isNewReign = pulse.getAt(PulseAt.Reign, "i32") !== round.reign;
+  invariant(isNewReign || pulse.getAt(PulseAt.Number, "u32") > round.number, "no round is taken twice");
+  if (isNewReign) {
+    pastReigns.blitAt(PAST_ROW_BYTES, pastReigns.slice(), 0, pastReigns.length);
+    pastReigns.blitAt(0, round.pulse, PulseAt.Reign, PAST_ROW_BYTES);
+  }
+  if (member.recent) member.recent.keepRound();
+  round.begin(pulse, parentId);
+  return isNewReign;
 }
 
 /** Puts in this member's own record. A device that was added by name, or re-flashed, first has its entry corrected. */
-function writeOwnRecord(subscription: Subscription, parent: Synapse | undefined): void {
-  const { roster, round, readings } = subscription;
+function writeOwnRecord(member: Member, parent: Edge | undefined): void {
+  const { roster, round } = member;
   const at = roster.recordAt(roster.ownSlot);
-  const listed = roster.sensorIds(roster.ownSlot);
-  if (listed.length === readings.ids.length && sameBytes(listed, 0, readings.ids, 0, listed.length))
-    return readings.writeRecord(round.records, at);
-  for (let i = 0; i < listed.length; i += 4) round.records.setAt(at + i, "f32", NaN);
-  const isTime = ((round.number - roster.sinceRound) & (CORRECTION_ROUNDS - 1)) === 0;
-  if (isTime || !parent) assert(subscription, Assertion.Join, subscription.ownEntry(), parent);
+  if (member.isListedRightly) return member.readings.writeRecord(round, at);
+  round.records.fillAt(at, roster.sensorCount(roster.ownSlot) * 4, 255);
+  if (!parent || ((round.number - roster.sinceRound) & (CORRECTION_ROUNDS - 1)) === 0) assertOwnJoin(member, parent);
+}
+
+/** Judges the round that has ended by the share of it that this device spent computing. */
+function noteStrain(member: Member, lastStartMs: number, parent: Edge | undefined): void {
+  const { context, exchange, round } = member;
+  const load = (context.busyMs - member.busyBeforeMs) / Math.max(context.nowMs - lastStartMs, round.waitMs);
+  member.busyBeforeMs = context.busyMs;
+  exchange.strainedRounds = load > STRAINED_LOAD ? STRAINED_ROUNDS : exchange.strainedRounds - 1;
+  if (!round.isSlowed()) return;
+  const rttMs = parent ? parent.synapse.rttMs : 0;
+  round.addNote(Note.Strain, Math.min(load * 100, 100) | (Math.min(rttMs / 16, 255) << 8));
+}
+
+function tellRiders(member: Member, pulse: Bytes): void {
+  const { groups, floors } = member;
+  const groupsAt = sectionEnd(pulse, PulseAt.State);
+  const floorsAt = sectionEnd(pulse, groupsAt);
+  if (groups && (pulse[groupsAt] > 0 || !groups.isIdle)) groups.onPulse(readSection(pulse, groupsAt));
+  if (floors && (pulse[floorsAt] > 0 || !floors.isIdle)) floors.onPulse(readSection(pulse, floorsAt));
+}
+
+function openEdges(member: Member, parent: Edge | undefined): void {
+  const { exchange, leader } = member;
+  const slowMs = member.exchange.strainedRounds > 0 ? Infinity : member.waitMs / RETRY_TRIPS;
+  for (const edge of exchange.edges) {
+    const synapse = edge.synapse;
+    synapse.copies = synapse.rttMs > slowMs && isLossy(synapse) ? BAD_LINK_COPIES : 1;
+    edge.knownLow = 0;
+    edge.knownHigh = 0;
+    edge.tries = 0;
+    edge.dueAtMs = 0;
+    edge.flags = 0;
+    if (edge === parent) {
+      edge.flags = EdgeFlag.HasPulse | EdgeFlag.Active;
+      edge.tie = Tie.None;
+    } else if (leader) leader.relayTo(edge);
+    else if (edge.slot >= 0) exchange.isMovable = true;
+  }
 }
 
 /** Starts the round of a pulse that this device emits, or takes from `parent`. The roster is the pulse's already. */
-export function beginRound(subscription: Subscription, pulse: Bytes, parent: Synapse | undefined): void {
-  const { context, round, roster, relay } = subscription;
-  const isNewReign = pulse.getAt(PulseAt.Reign, "i32") !== round.reign;
-  if (isNewReign) rememberReign(subscription);
-  subscription.standing = Standing.Member;
-  subscription.transfer = undefined;
-  round.begin(pulse, parent ? parent.peerId : 0);
+export function beginRound(member: Member, pulse: Bytes, parent: Edge | undefined): void {
+  const { context, round, roster, leader } = member;
+  const lastStartMs = round.startedAtMs;
+  if (leader) leader.turnRound();
+  const isNewReign = turnRound(member, pulse, parent ? parent.synapse.peerId : 0);
+  becomeMember(member, parent);
   if (isNewReign || roster.sinceRound === Infinity) roster.sinceRound = round.number;
-  countSilence(roster, readMemberSet(pulse, PulseAt.Alive));
-  relay.reset(parent);
-  context.observer.pulse(subscription);
-  turnAssertions(subscription, isNewReign);
-  writeOwnRecord(subscription, parent);
-  const groupsAt = sectionEnd(pulse, PulseAt.State);
-  subscription.groups.onPulse(readSection(pulse, groupsAt));
-  subscription.floors.onPulse(readSection(pulse, sectionEnd(pulse, groupsAt)));
+  if (leader) countSilence(roster, readMemberSet(pulse, PulseAt.Alive));
+  else if (round.hasFlag(PulseFlag.Flood)) round.addNote(Note.Follower, 0);
+  startExchange(member, parent);
+  noteStrain(member, lastStartMs, parent);
+  context.observer.pulse(member.owner);
+  if (member.assertions.length > 0) turnAssertions(member, isNewReign);
+  writeOwnRecord(member, parent);
+  tellRiders(member, pulse);
   // A callback may have made it leave.
-  if (!subscription.isMember()) return;
-  relay.begin();
-  beaconOutsiders(subscription);
+  if (!member.isMember) return;
+  openEdges(member, parent);
+  advance(member);
+  setAlarm(member);
 }

@@ -3,30 +3,23 @@ import { findId } from "../base/bytes.js";
 import type { SensorConfig } from "../base/config.js";
 import type { Context } from "../base/context.js";
 import { idOf, nameBytes } from "../base/context.js";
-import { MEMBER_READINGS_MAX } from "../base/limits.js";
+import { MEMBER_READINGS_MAX, SILENT_ROUNDS_MAX } from "../base/limits.js";
+import { Note, RESIDUE_BIAS } from "./notes.js";
+import type { Round } from "./round.js";
+import { AGE_UNIT_MS, EXACT_FLOAT_MAX } from "./round.js";
 
-const VALUE_AT = 0;
-const STALE_AT = 4;
-const READ_AT = 8;
-const ROW_BYTES = 16;
-
-/** An age travels in four bits: code `n` means at most 2^n times this. */
-export const AGE_UNIT_MS = 250;
 const AGE_CODE_MAX = 15;
+/** What does not fit a 32-bit float is no reading. */
+const FLOAT_MAX = 3.4028235677973362e38;
+const COUNT_MAX = 4294967296;
 
-/** A member's record in a reply: a 32-bit float for each sensor, then their ages. */
-export function recordBytes(sensors: number): number {
-  return sensors * 4 + ((sensors + 1) >> 1);
-}
-
-/**
- * This device's own latest readings.
- * @packed
- */
+/** This device's own latest readings. */
 export class Readings {
   /** The sensors' ids, as a roster entry lists them. */
   readonly ids: Bytes;
-  private readonly rows: Bytes;
+  private readonly values: number[] = [];
+  private readonly readAtMs: number[] = [];
+  private readonly staleMs: number[] = [];
 
   constructor(
     private readonly context: Context,
@@ -38,38 +31,47 @@ export class Readings {
         `"${context.name}" has ${sensors.length} readings; a member has ${MEMBER_READINGS_MAX} at most`,
       );
     this.ids = platform.alloc(sensors.length * 4);
-    this.rows = platform.alloc(sensors.length * ROW_BYTES);
     for (let i = 0; i < sensors.length; i++) {
       const name = sensors[i].name;
       nameBytes(platform, "sensor", name);
-      if (findId(this.ids, idOf(platform, name), 4) >= 0)
-        throw new RangeError(`"${context.name}" has the sensor "${name}" twice`);
-      this.ids.setAt(i * 4, "i32", idOf(platform, name));
-      this.rows.setAt(i * ROW_BYTES + STALE_AT, "f32", sensors[i].staleMs);
+      const id = idOf(platform, name);
+      if (findId(this.ids, id, 4) >= 0) throw new RangeError(`"${context.name}" has the sensor "${name}" twice`);
+      this.ids.setAt(i * 4, "i32", id);
+      this.staleMs[i] = sensors[i].staleMs;
       this.set(i, NaN);
     }
   }
 
   set(sensor: number, value: number): void {
-    const at = sensor * ROW_BYTES;
-    this.rows.setAt(at + VALUE_AT, "f32", value);
-    // What does not fit a 32-bit float is no reading either.
-    if (Math.abs(this.rows.getAt(at + VALUE_AT, "f32")) === Infinity) this.rows.setAt(at + VALUE_AT, "f32", NaN);
-    this.rows.setAt(at + READ_AT, "f64", this.context.nowMs);
+    this.values[sensor] = Math.abs(value) <= FLOAT_MAX ? value : NaN;
+    this.readAtMs[sensor] = this.context.nowMs;
   }
 
-  writeRecord(records: Bytes, offset: number): void {
-    const count = this.ids.length >> 2;
-    const agesAt = offset + count * 4;
-    records.fillAt(agesAt, (count + 1) >> 1, 0);
+  /** Writes this member's record into a round that has just begun, with the notes that go with it. */
+  writeRecord(round: Round, offset: number): void {
+    const records = round.records;
+    const count = this.values.length;
+    let ages = 0;
+    let fresh = 0;
+    let isFreshAsUsual = true;
     for (let i = 0; i < count; i++) {
-      const at = i * ROW_BYTES;
-      const ageMs = this.context.nowMs - this.rows.getAt(at + READ_AT, "f64");
-      if (ageMs > this.rows.getAt(at + STALE_AT, "f32")) records.setAt(offset + i * 4, "f32", NaN);
-      else records.blitAt(offset + i * 4, this.rows, at + VALUE_AT, 4);
+      const ageMs = this.context.nowMs - this.readAtMs[i];
+      const staleMs = this.staleMs[i];
+      const value = ageMs > staleMs ? NaN : this.values[i];
+      records.setAt(offset + i * 4, "f32", value);
+      if (value > EXACT_FLOAT_MAX && value <= COUNT_MAX && value === Math.floor(value))
+        round.addNote(Note.Residue + i, value - records.getAt(offset + i * 4, "f32") + RESIDUE_BIAS);
       let code = 0;
-      while (code < AGE_CODE_MAX && AGE_UNIT_MS << code < ageMs) code++;
-      records[agesAt + (i >> 1)] |= code << ((i & 1) * 4);
+      while (AGE_UNIT_MS << code < ageMs && code < AGE_CODE_MAX) code++;
+      ages |= code << (i * 4);
+      if (staleMs === 2 * round.waitMs) fresh |= 1 << (i * 4);
+      else {
+        fresh |= Math.max(0, Math.min((staleMs - ageMs) / round.waitMs, SILENT_ROUNDS_MAX)) << (i * 4);
+        isFreshAsUsual = false;
+      }
     }
+    for (let i = 0; i < count; i += 2) records[offset + count * 4 + (i >> 1)] = (ages >> (i * 4)) & 255;
+    if (!isFreshAsUsual)
+      for (let i = 0; i < count; i += 4) round.addNote(Note.Fresh + (i >> 2), (fresh >> (i * 4)) & 0xffff);
   }
 }

@@ -1,5 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { findId } from "../base/bytes.js";
+import { recordKey } from "../base/context.js";
 import type { Platform } from "../base/platform.js";
 import { REMOVALS_MAX } from "../base/limits.js";
 
@@ -17,7 +18,6 @@ const EVICTIONS_MAX = 16;
 /**
  * Who was removed by assertion, and who was added since. Every member stores it. Two tables merge by keeping the higher
  * version of each row, so only a later add lifts a removal. When it is full, the oldest add makes room.
- * @packed
  */
 export class Removals {
   readonly rows: Bytes;
@@ -32,9 +32,7 @@ export class Removals {
     private readonly platform: Platform,
     subscriptionId: number,
   ) {
-    const id = platform.alloc(4);
-    id.setAt(0, "i32", subscriptionId);
-    this.key = KEY_PREFIX + id.toString("hex");
+    this.key = recordKey(platform, KEY_PREFIX, subscriptionId);
     this.rows = platform.alloc(REMOVALS_MAX * REMOVAL_BYTES);
     const stored = platform.load(this.key);
     if (stored) mergeRows(this, stored, 0);

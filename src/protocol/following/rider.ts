@@ -1,20 +1,41 @@
 import type { Bytes } from "../base/bytes.js";
+import type { Context } from "../base/context.js";
 import type { MemberSet } from "../base/member-set.js";
+import type { Roster } from "./roster.js";
+import type { Round } from "./round.js";
 
-/** A rider's place in pulses, replies and routed frames. */
-export const enum RiderId {
+/** What a routed frame is for. The first two are also the riders' places in pulses and replies. */
+export const enum Service {
   Groups,
   Floors,
+  Handover,
 }
-export const RIDERS = 2;
+
+/** What a rider may know of the member that carries it. */
+export interface Carrier {
+  readonly context: Context;
+  /** The subscription's. */
+  readonly name: string;
+  readonly id: number;
+  readonly roster: Roster;
+  readonly round: Round;
+  readonly isMember: boolean;
+  /** The pulse's wait; before any pulse, this device's own interval. */
+  readonly waitMs: number;
+  /** The measured round trip between the possessor and its farthest member. */
+  readonly tripMs: number;
+  /** Sends a payload towards other members, at once and unreliably. */
+  route(service: Service, to: MemberSet, payload: Bytes): void;
+  routeTo(service: Service, slot: number, payload: Bytes): void;
+}
 
 /**
  * A service that rides on a subscription's rounds and routes. Cargo is at most `CARGO_BYTES_MAX` long, and `undefined`
  * costs nothing. What arrives came from a holder of the key, but may still be malformed.
  */
 export interface Rider {
-  /** These slots gained, lost or changed their member. It comes before the pulse that has the new roster. */
-  onRoster(changed: MemberSet): void;
+  /** While this holds, it has no cargo and is not told of a pulse that has none. */
+  readonly isIdle: boolean;
   /** At the possessor, just before it emits. Until `onPulse`, the rider still holds the last round's merged replies. */
   pulseCargo(): Bytes | undefined;
   /** At every member, the possessor too, once a round and before it replies. */
@@ -26,8 +47,12 @@ export interface Rider {
    * go up and down, so a member that has heard another has also merged the part which that one had at its `onPulse`.
    */
   mergeReply(cargo: Bytes): void;
-  /** A payload from `Subscription.route`. It may be lost, repeated, late, or meant for the slot's former member. */
+  /** A payload from `Carrier.route`. It may be lost, repeated, late, or meant for the slot's former member. */
   onRouted(fromId: number, payload: Bytes): void;
-  /** Runs at every poll, whether or not the device is a member. */
-  poll(): void;
+}
+
+/** A rider that keeps something by slot. */
+export interface SlottedRider extends Rider {
+  /** These slots gained, lost or changed their member. It comes before the pulse that has the new roster. */
+  onRoster(changed: MemberSet): void;
 }

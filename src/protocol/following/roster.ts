@@ -1,9 +1,10 @@
 import type { Bytes } from "../base/bytes.js";
 import { findId } from "../base/bytes.js";
 import type { Context } from "../base/context.js";
+import { idOf } from "../base/context.js";
 import { MEMBERS_MAX, NAME_BYTES_MAX, READINGS_MAX } from "../base/limits.js";
-import { MemberSet } from "../base/member-set.js";
-import { recordBytes } from "./readings.js";
+import type { MemberSet } from "../base/member-set.js";
+import { noMembers } from "../base/member-set.js";
 import { EntryAt, entryEnd } from "./entries.js";
 
 /** A length, then the name. */
@@ -11,10 +12,12 @@ const NAME_ROW_BYTES = 1 + NAME_BYTES_MAX;
 /** For each slot, and one past the last: the index of its first sensor, and the offset of its record. */
 const LAYOUT_ROW_BYTES = 4;
 const INDEX_ROW_BYTES = 3;
+/** A record is a 32-bit float for each sensor, then their ages. An odd number of sensors wastes half a byte. */
+const RECORDS_BYTES = READINGS_MAX * 4 + (READINGS_MAX + MEMBERS_MAX) / 2;
 
 /** Who is in the subscription. A member keeps its slot for as long as it stays, so slots may have holes between them. */
 export class Roster {
-  readonly members = new MemberSet(0, 0);
+  readonly members = noMembers();
   ownSlot = -1;
   /** Names this version of the roster. The possessor draws a new one for each change. */
   stamp = 0;
@@ -26,6 +29,8 @@ export class Roster {
   readonly nameRows: Bytes;
   readonly sensors: Bytes;
   readonly layout: Bytes;
+  /** Each member's last record. It moves with its member when the layout changes. */
+  readonly records: Bytes;
 
   constructor(readonly context: Context) {
     const platform = context.platform;
@@ -34,11 +39,21 @@ export class Roster {
     this.nameRows = platform.alloc(MEMBERS_MAX * NAME_ROW_BYTES);
     this.sensors = platform.alloc(READINGS_MAX * 4);
     this.layout = platform.alloc((MEMBERS_MAX + 1) * LAYOUT_ROW_BYTES);
+    this.records = platform.alloc(RECORDS_BYTES);
   }
 
   /** -1 for a device outside the roster. */
   slotOf(id: number): number {
     return id === 0 ? -1 : findId(this.ids, id, 4);
+  }
+
+  slotNamed(name: string): number {
+    return this.slotOf(idOf(this.context.platform, name));
+  }
+
+  /** A sensor's place among a member's, or -1. */
+  sensorNamed(slot: number, name: string): number {
+    return slot < 0 ? -1 : findId(this.sensorIds(slot), idOf(this.context.platform, name), 4);
   }
 
   idAt(slot: number): number {
@@ -51,9 +66,14 @@ export class Roster {
   }
 
   names(): string[] {
+    return this.namesOf(this.members);
+  }
+
+  /** Of those in the set that are members. */
+  namesOf(set: MemberSet): string[] {
     const names: string[] = [];
-    for (let slot = 0; slot < MEMBERS_MAX; slot++)
-      if (this.nameRows[slot * NAME_ROW_BYTES] !== 0) names.push(this.nameAt(slot));
+    for (let slot = set.next(0); slot < MEMBERS_MAX; slot = set.next(slot + 1))
+      if (this.members.has(slot)) names.push(this.nameAt(slot));
     return names;
   }
 
@@ -118,8 +138,7 @@ function indexEntries(roster: Roster, pages: Bytes[]): Bytes | undefined {
 function ownSlotIn(roster: Roster, members: MemberSet, pages: Bytes[], index: Bytes, isChange: boolean): number {
   let ownSlot = -1;
   let readings = 0;
-  for (let slot = 0; slot < MEMBERS_MAX; slot++) {
-    if (!members.has(slot)) continue;
+  for (let slot = members.next(0); slot < MEMBERS_MAX; slot = members.next(slot + 1)) {
     const entries = pages[index[slot * INDEX_ROW_BYTES]];
     const at = index.getAt(slot * INDEX_ROW_BYTES + 1, "u16") - 1;
     if (at < 0 && !(isChange && roster.members.has(slot))) return -1;
@@ -145,50 +164,55 @@ export function revise(
   const index = indexEntries(roster, pages);
   const ownSlot = index ? ownSlotIn(roster, members, pages, index, isChange) : -1;
   if (!index || ownSlot < 0 || ownSlot === barredSlot) return undefined;
-  const { ids, nameRows, layout } = roster;
+  const { ids, nameRows, layout, records } = roster;
   const oldSensors = roster.sensors.slice(0, readingCount(roster) * 4);
-  const changed = new MemberSet(0, 0);
+  const oldRecords = records.slice(0, roster.recordAt(MEMBERS_MAX));
+  const changed = noMembers();
   let first = 0;
   let recordAt = 0;
   for (let slot = 0; slot < MEMBERS_MAX; slot++) {
     const oldId = ids.getAt(slot * 4, "i32");
-    const entries = pages[index[slot * INDEX_ROW_BYTES]];
     const at = index.getAt(slot * INDEX_ROW_BYTES + 1, "u16") - 1;
-    let count = 0;
-    if (!members.has(slot)) {
-      ids.setAt(slot * 4, "i32", 0);
-      nameRows[slot * NAME_ROW_BYTES] = 0;
-    } else if (at < 0) {
-      count = roster.sensorCount(slot);
-      roster.sensors.blitAt(first * 4, oldSensors, firstSensor(roster, slot) * 4, count * 4);
-    } else {
-      const nameLength = entries[at + EntryAt.NameLength];
-      count = entries[at + EntryAt.Sensors];
-      ids.blitAt(slot * 4, entries, at + EntryAt.Id, 4);
-      nameRows[slot * NAME_ROW_BYTES] = nameLength;
-      nameRows.blitAt(slot * NAME_ROW_BYTES + 1, entries, at + EntryAt.Name, nameLength);
-      roster.sensors.blitAt(first * 4, entries, at + EntryAt.Name + nameLength, count * 4);
+    const start = first | (recordAt << 16);
+    if (oldId !== 0 || at >= 0) {
+      let count = roster.sensorCount(slot);
+      if (!members.has(slot)) {
+        count = 0;
+        ids.setAt(slot * 4, "i32", 0);
+      } else if (at < 0) roster.sensors.blitAt(first * 4, oldSensors, firstSensor(roster, slot) * 4, count * 4);
+      else {
+        const entries = pages[index[slot * INDEX_ROW_BYTES]];
+        const nameLength = entries[at + EntryAt.NameLength];
+        count = entries[at + EntryAt.Sensors];
+        ids.blitAt(slot * 4, entries, at + EntryAt.Id, 4);
+        nameRows[slot * NAME_ROW_BYTES] = nameLength;
+        nameRows.blitAt(slot * NAME_ROW_BYTES + 1, entries, at + EntryAt.Name, nameLength);
+        roster.sensors.blitAt(first * 4, entries, at + EntryAt.Name + nameLength, count * 4);
+        roster.silence[slot] = 0;
+      }
+      const bytes = count * 4 + ((count + 1) >> 1);
+      if (ids.getAt(slot * 4, "i32") !== oldId) changed.add(slot);
+      // A new entry may list other sensors. All ones is a fault.
+      if (at < 0) records.blitAt(recordAt, oldRecords, roster.recordAt(slot), bytes);
+      else records.fillAt(recordAt, bytes, 255);
+      first += count;
+      recordAt += bytes;
     }
-    if (ids.getAt(slot * 4, "i32") !== oldId) changed.add(slot);
-    if (at >= 0) roster.silence[slot] = 0;
-    layout.setAt(slot * LAYOUT_ROW_BYTES, "u16", first);
-    layout.setAt(slot * LAYOUT_ROW_BYTES + 2, "u16", recordAt);
-    first += count;
-    if (count > 0) recordAt += recordBytes(count);
+    layout.setAt(slot * LAYOUT_ROW_BYTES, "i32", start);
   }
-  layout.setAt(MEMBERS_MAX * LAYOUT_ROW_BYTES, "u16", first);
-  layout.setAt(MEMBERS_MAX * LAYOUT_ROW_BYTES + 2, "u16", recordAt);
+  layout.setAt(MEMBERS_MAX * LAYOUT_ROW_BYTES, "i32", first | (recordAt << 16));
   roster.members.assign(members.low, members.high);
   roster.ownSlot = ownSlot;
   roster.stamp = stamp;
   return changed;
 }
 
-/** Every member counts silences from the pulse, so that a successor carries on where the possessor stopped. */
+/** Every peer counts silences from the pulse, so that a successor carries on where the possessor stopped. */
 export function countSilence(roster: Roster, alive: MemberSet): void {
+  if (alive.covers(roster.members)) return roster.silence.fillAt(0, MEMBERS_MAX, 0);
   const before = roster.silence.slice();
+  const silent = roster.members.without(alive);
   roster.silence.fillAt(0, MEMBERS_MAX, 0);
-  alive.assign(roster.members.low & ~alive.low, roster.members.high & ~alive.high);
-  for (let slot = alive.next(0); slot < MEMBERS_MAX; slot = alive.next(slot + 1))
+  for (let slot = silent.next(0); slot < MEMBERS_MAX; slot = silent.next(slot + 1))
     roster.silence[slot] = Math.min(before[slot] + 1, 255);
 }

@@ -1,15 +1,14 @@
 import type { Bytes } from "../base/bytes.js";
-import { findId } from "../base/bytes.js";
 import type { Context } from "../base/context.js";
-import { idOf } from "../base/context.js";
-import { MEMBERS_MAX, READINGS_MAX } from "../base/limits.js";
-import { MemberSet } from "../base/member-set.js";
+import { noMembers } from "../base/member-set.js";
+import { joinNotes, Note, NOTE_BYTES, noteValue, RESIDUE_BIAS } from "./notes.js";
+import { PulseAt, PulseFlag, sectionEnd } from "./pulse-frame.js";
 import type { Roster } from "./roster.js";
-import { PulseAt, sectionEnd } from "./pulse-frame.js";
-import { AGE_UNIT_MS } from "./readings.js";
 
-/** Every member with an odd number of sensors wastes half a byte of ages. */
-const RECORDS_BYTES = READINGS_MAX * 4 + (READINGS_MAX + MEMBERS_MAX) / 2;
+/** An age travels in four bits: code `n` means at most 2^n times this. */
+export const AGE_UNIT_MS = 250;
+/** Up to here, a 32-bit float holds every whole number. */
+export const EXACT_FLOAT_MAX = 16777216;
 
 /** The latest pulse that this device took, and what its replies have told so far. */
 export class Round {
@@ -21,20 +20,24 @@ export class Round {
   startedAtMs = 0;
   /** Who relayed the pulse; 0 at the possessor. */
   parentId = 0;
+  hasReceipt = false;
   /** The pulse as it is relayed. */
   pulse: Bytes;
-  readonly heard = new MemberSet(0, 0);
+  readonly heard = noMembers();
   /** Who was heard in the round before. */
-  readonly heardBefore = new MemberSet(0, 0);
-  /** The records of the members heard, laid out by the roster. */
+  readonly heardBefore = noMembers();
+  /** The records of the members heard, laid out by the roster. The others' are as they were last heard. */
   readonly records: Bytes;
+  /** The notes of the members heard. */
+  notes: Bytes;
 
   constructor(
     private readonly context: Context,
     private readonly roster: Roster,
   ) {
     this.pulse = context.platform.alloc(PulseAt.State + 1);
-    this.records = context.platform.alloc(RECORDS_BYTES);
+    this.records = roster.records;
+    this.notes = context.platform.alloc(0);
   }
 
   begin(pulse: Bytes, parentId: number): void {
@@ -45,9 +48,27 @@ export class Round {
     this.waitMs = pulse.getAt(PulseAt.Wait, "u32");
     this.startedAtMs = this.context.nowMs;
     this.parentId = parentId;
+    this.hasReceipt = false;
     this.heardBefore.assign(this.heard.low, this.heard.high);
     this.heard.assign(0, 0);
     this.heard.add(this.roster.ownSlot);
+    if (this.notes.length > 0) this.notes = this.context.platform.alloc(0);
+  }
+
+  /** Adds one of this member's own notes. Call it when the pulse is reported, before the member replies. */
+  addNote(kind: Note, value: number): void {
+    const note = this.context.platform.alloc(NOTE_BYTES);
+    note.setAt(0, "i32", this.roster.ownSlot | (kind << 8) | (value << 16));
+    this.notes = joinNotes(this.context, this.notes, note, undefined);
+  }
+
+  hasFlag(flag: PulseFlag): boolean {
+    return (this.pulse[PulseAt.Flags] & flag) !== 0;
+  }
+
+  /** The possessor has lengthened its wait, because the fleet has too much to do. */
+  isSlowed(): boolean {
+    return this.hasFlag(PulseFlag.Slowed);
   }
 
   name(): string {
@@ -65,8 +86,15 @@ export class Round {
 
   /** `NaN` if the member is unheard, or its reading stale or faulty. */
   value(slot: number, sensor: number): number {
-    if (!this.heard.has(slot) || sensor < 0 || sensor >= this.roster.sensorCount(slot)) return NaN;
-    return this.records.getAt(this.roster.recordAt(slot) + sensor * 4, "f32");
+    return this.heard.has(slot) ? this.lastValue(slot, sensor, this.notes) : NaN;
+  }
+
+  /** What a member's record says, whenever that came. `notes` are those that came with it. */
+  lastValue(slot: number, sensor: number, notes: Bytes): number {
+    if (sensor < 0 || sensor >= this.roster.sensorCount(slot)) return NaN;
+    const value = this.records.getAt(this.roster.recordAt(slot) + sensor * 4, "f32");
+    if (!(value >= EXACT_FLOAT_MAX)) return value;
+    return value + noteValue(notes, slot, Note.Residue + sensor, RESIDUE_BIAS) - RESIDUE_BIAS;
   }
 
   /** An upper bound on a reading's age, good to a factor of two; `NaN` where the value is. */
@@ -77,8 +105,7 @@ export class Round {
   }
 
   reading(device: string, sensor: string): number {
-    const platform = this.context.platform;
-    const slot = this.roster.slotOf(idOf(platform, device));
-    return slot < 0 ? NaN : this.value(slot, findId(this.roster.sensorIds(slot), idOf(platform, sensor), 4));
+    const slot = this.roster.slotNamed(device);
+    return this.value(slot, this.roster.sensorNamed(slot, sensor));
   }
 }

@@ -3,9 +3,9 @@ import type { Bytes } from "../base/bytes.js";
 import { Drop } from "../base/drops.js";
 import { PAYLOAD_BYTES_MAX } from "../base/limits.js";
 import type { Platform } from "../base/platform.js";
-import { Cursor, putBytes, putText, written } from "./cursor.js";
+import { Cursor, putBytes, putText, written } from "../base/cursor.js";
 import { At, isSameMessage, Kind, NEEDS_NONE, writeReply } from "./frame.js";
-import type { Groups } from "./groups.js";
+import type { GroupsState } from "./state.js";
 import { sendTo } from "./inbox.js";
 import { deferralsMax, FAR_NAME_BYTES_MAX } from "./limits.js";
 import type { Message } from "./message.js";
@@ -23,13 +23,13 @@ export interface Deferral {
 export class Deferrals {
   list: Deferral[] = [];
 
-  constructor(private readonly groups: Groups) {}
+  constructor(private readonly groups: GroupsState) {}
 
   /** True if this message's acknowledgement is not the library's to give. It repeats one that has been given. */
   holds(message: Message, isRepeat: boolean): boolean {
     const deferral = this.list.find((other) => isSameMessage(other.reply, message.frame));
     if (!deferral) return false;
-    deferral.expirySecond = Math.max(deferral.expirySecond, expiryOf(this.groups.subscription.context, message.frame));
+    deferral.expirySecond = Math.max(deferral.expirySecond, expiryOf(this.groups.carrier.context, message.frame));
     if (deferral.isAnswered && isRepeat) sendTo(this.groups, message.senderId, deferral.reply);
     return true;
   }
@@ -43,8 +43,8 @@ export class Deferrals {
  * From a handler that accepts: keeps the acknowledgement back until `acknowledge`. Repeats are then neither delivered
  * nor acknowledged. It gives `undefined` if too many are kept back, and the handler must then decline.
  */
-export function defer(groups: Groups, message: Message): Deferral | undefined {
-  const context = groups.subscription.context;
+export function defer(groups: GroupsState, message: Message): Deferral | undefined {
+  const context = groups.carrier.context;
   const deferral = {
     reply: writeReply(message.frame, Kind.Acknowledgement),
     isAnswered: false,
@@ -81,11 +81,11 @@ function relayedAcknowledgement(platform: Platform, about: Bytes, names: string[
  * Gives a deferred acknowledgement. A bridge passes `by`, the real members that have the message, and may call again
  * as more do; the sender counts those names and not the bridge. An empty list says that the far group is empty.
  */
-export function acknowledge(groups: Groups, deferral: Deferral, by?: string[]): void {
+export function acknowledge(groups: GroupsState, deferral: Deferral, by?: string[]): void {
   const deferrals = groups.deferrals;
   if (!deferrals || deferrals.list.indexOf(deferral) < 0) return;
   deferral.isAnswered = true;
-  if (by) deferral.reply = relayedAcknowledgement(groups.subscription.context.platform, deferral.reply, by);
+  if (by) deferral.reply = relayedAcknowledgement(groups.carrier.context.platform, deferral.reply, by);
   else deferrals.forget(deferral.reply);
   sendTo(groups, deferral.senderId, deferral.reply);
 }

@@ -3,9 +3,9 @@
 // So a full directory names too many members, and never too few.
 import type { Bytes } from "../base/bytes.js";
 import { CARGO_BYTES_MAX, MEMBER_SET_BYTES, MEMBERS_MAX } from "../base/limits.js";
-import { MemberSet, readMemberSet } from "../base/member-set.js";
+import type { MemberSet } from "../base/member-set.js";
+import { noMembers, readMemberSet } from "../base/member-set.js";
 import type { Platform } from "../base/platform.js";
-import { isEmpty, subtract, unite } from "./sets.js";
 
 /** Offsets. The first two matter only in a report: the directory of some members, by their own word. */
 export const enum Head {
@@ -31,7 +31,7 @@ function entryEnd(directory: Bytes, at: number): number {
 }
 
 function addHolders(to: MemberSet, directory: Bytes, at: number): void {
-  if (directory[at] === SEVERAL) unite(to, readMemberSet(directory, at + 4));
+  if (directory[at] === SEVERAL) to.unite(readMemberSet(directory, at + 4));
   else to.add(directory[at]);
 }
 
@@ -63,11 +63,11 @@ export function reportOf(platform: Platform, slot: number, keys: number[]): Byte
 /** Both in one. Order and repetition do not matter, unless the report `replaces` what `old` has of its reporters. */
 export function combine(platform: Platform, old: Bytes, report: Bytes, replaces: boolean): Bytes {
   const result = platform.alloc(CARGO_BYTES_MAX);
-  const gone = replaces ? readMemberSet(report, Head.Reporters) : new MemberSet(0, 0);
+  const gone = replaces ? readMemberSet(report, Head.Reporters) : noMembers();
   const wide = readMemberSet(old, Head.Wide);
-  subtract(wide, gone);
-  let cut = Math.max(isEmpty(wide) ? 0 : old.getAt(Head.Cut, "i32"), report.getAt(Head.Cut, "i32"));
-  unite(wide, readMemberSet(report, Head.Wide));
+  wide.subtract(gone);
+  let cut = Math.max(wide.isEmpty() ? 0 : old.getAt(Head.Cut, "i32"), report.getAt(Head.Cut, "i32"));
+  wide.unite(readMemberSet(report, Head.Wide));
 
   let end: number = Head.Entries;
   let oldAt = end;
@@ -85,10 +85,10 @@ export function combine(platform: Platform, old: Bytes, report: Bytes, replaces:
       oldAt += 4;
       continue;
     }
-    const holders = new MemberSet(0, 0);
+    const holders = noMembers();
     if (oldKey === key) {
       addHolders(holders, old, oldAt);
-      subtract(holders, gone);
+      holders.subtract(gone);
       oldAt = entryEnd(old, oldAt);
     }
     if (reportKey === key) {
@@ -103,7 +103,7 @@ export function combine(platform: Platform, old: Bytes, report: Bytes, replaces:
       end = entryEnd(result, end);
     } else {
       cut = Math.max(cut, key);
-      unite(wide, holders);
+      wide.unite(holders);
     }
   }
   if (!replaces) for (let at = 0; at < Head.Wide; at++) result[at] = old[at] | report[at];
@@ -114,7 +114,7 @@ export function combine(platform: Platform, old: Bytes, report: Bytes, replaces:
 
 /** Adds to `found` all who may hold a key that is the same as `key` in the bits of `mask`. */
 export function lookUp(directory: Bytes, key: number, mask: number, found: MemberSet): void {
-  if (key <= directory.getAt(Head.Cut, "i32")) unite(found, readMemberSet(directory, Head.Wide));
+  if (key <= directory.getAt(Head.Cut, "i32")) found.unite(readMemberSet(directory, Head.Wide));
   for (let at: number = Head.Entries; at < directory.length; at = entryEnd(directory, at))
     if (((keyAt(directory, at) ^ key) & mask) === 0) addHolders(found, directory, at);
 }

@@ -2,7 +2,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { NAME_BYTES_MAX } from "../base/limits.js";
 import type { Platform } from "../base/platform.js";
-import { Cursor, isSpoilt, putBytes, putText, takeText, written } from "./cursor.js";
+import { Cursor, isSpoilt, putBytes, putText, takeText, written } from "../base/cursor.js";
 import { bodyBytesMax, TYPE_BYTES_MAX } from "./limits.js";
 import type { Channel, Message, Reliability, Tuple } from "./message.js";
 

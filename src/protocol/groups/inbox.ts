@@ -2,9 +2,9 @@
 import type { Bytes } from "../base/bytes.js";
 import { idOf } from "../base/context.js";
 import { Drop } from "../base/drops.js";
-import { RiderId } from "../following/rider.js";
+import { Service } from "../following/rider.js";
 import { At, channelIn, Flag, hasFlag, Kind, NEEDS_NONE, readMessage, writeReply } from "./frame.js";
-import type { Groups } from "./groups.js";
+import type { GroupsState } from "./state.js";
 import { FORWARDS_MAX } from "./limits.js";
 import type { Message } from "./message.js";
 import { ANY, Channel } from "./message.js";
@@ -13,19 +13,19 @@ import type { Interest } from "./tuple.js";
 import { channelOf, isBridge, matches } from "./tuple.js";
 
 /** Sends to one member, which may be this device. */
-export function sendTo(groups: Groups, deviceId: number, payload: Bytes): void {
-  const subscription = groups.subscription;
-  if (deviceId === subscription.context.id) return groups.onRouted(deviceId, payload);
-  subscription.routeTo(RiderId.Groups, subscription.roster.slotOf(deviceId), payload);
+export function sendTo(groups: GroupsState, deviceId: number, payload: Bytes): void {
+  const carrier = groups.carrier;
+  if (deviceId === carrier.context.id) return groups.onRouted(deviceId, payload);
+  carrier.routeTo(Service.Groups, carrier.roster.slotOf(deviceId), payload);
 }
 
-function takersOf(groups: Groups, message: Message): Interest[] {
-  const context = groups.subscription.context;
+function takersOf(groups: GroupsState, message: Message): Interest[] {
+  const context = groups.carrier.context;
   const device = message.to.device;
   const isForThisDevice = device === ANY || device === context.name;
   const mayCross =
     !message.isRelayed &&
-    (device === ANY || (!isForThisDevice && groups.subscription.roster.slotOf(idOf(context.platform, device)) < 0));
+    (device === ANY || (!isForThisDevice && groups.carrier.roster.slotOf(idOf(context.platform, device)) < 0));
   const channel = channelIn(message.frame);
   return groups.interests.filter(
     (interest) =>
@@ -35,7 +35,7 @@ function takersOf(groups: Groups, message: Message): Interest[] {
   );
 }
 
-function answer(groups: Groups, message: Message, isRepeat: boolean): void {
+function answer(groups: GroupsState, message: Message, isRepeat: boolean): void {
   if (message.frame[At.Needed] === NEEDS_NONE || (groups.deferrals && groups.deferrals.holds(message, isRepeat)))
     return;
   const reply = writeReply(message.frame, Kind.Acknowledgement);
@@ -44,8 +44,8 @@ function answer(groups: Groups, message: Message, isRepeat: boolean): void {
   if (isRepeat) sendTo(groups, message.senderId, reply);
 }
 
-function challenge(groups: Groups, message: Message): void {
-  const context = groups.subscription.context;
+function challenge(groups: GroupsState, message: Message): void {
+  const context = groups.carrier.context;
   const frame = message.frame.slice();
   frame[At.Kind] = Kind.Challenge;
   frame.setAt(At.TicketBoot, "i32", context.boot);
@@ -54,7 +54,7 @@ function challenge(groups: Groups, message: Message): void {
 }
 
 /** Offers it to each interest, in the order in which they were taken, until one accepts. */
-function offer(groups: Groups, takers: Interest[], message: Message): boolean {
+function offer(groups: GroupsState, takers: Interest[], message: Message): boolean {
   for (const interest of takers) {
     if (groups.interests.indexOf(interest) < 0) continue;
     if (interest.handler(message) !== false) return true;
@@ -63,8 +63,8 @@ function offer(groups: Groups, takers: Interest[], message: Message): boolean {
   return false;
 }
 
-export function receiveMessage(groups: Groups, fromId: number, frame: Bytes): void {
-  const context = groups.subscription.context;
+export function receiveMessage(groups: GroupsState, fromId: number, frame: Bytes): void {
+  const context = groups.carrier.context;
   const streams = groups.streams;
   const message = readMessage(context.platform, frame);
   if (message === undefined) return context.drop(Drop.Malformed, fromId);
@@ -99,9 +99,9 @@ export function receiveMessage(groups: Groups, fromId: number, frame: Bytes): vo
 }
 
 /** From a handler that declines: passes the message on, so that the member in `slot` answers the first sender. */
-export function forward(groups: Groups, message: Message, slot: number): void {
+export function forward(groups: GroupsState, message: Message, slot: number): void {
   const frame = message.frame.slice();
   if (frame[At.Forwards] >= FORWARDS_MAX) return;
   frame[At.Forwards] += 1;
-  groups.subscription.routeTo(RiderId.Groups, slot, frame);
+  groups.carrier.routeTo(Service.Groups, slot, frame);
 }

@@ -1,8 +1,9 @@
 // How interests are filed in the directory. Even keys are members of a group; odd keys are bridges and watchers.
 import { extendHash, HASH_START } from "../base/bytes.js";
-import { MemberSet } from "../base/member-set.js";
+import type { MemberSet } from "../base/member-set.js";
+import { noMembers } from "../base/member-set.js";
 import { KEY_MASK, lookUp } from "./directory.js";
-import type { Groups } from "./groups.js";
+import type { GroupsState } from "./state.js";
 import { ANY, Channel } from "./message.js";
 import { channelOf, isBridge } from "./tuple.js";
 
@@ -16,9 +17,9 @@ const DEPTH_MAX = 4;
 const DOT = 46;
 
 /** The keys of a type's first segment, of its first two, and so on. */
-function keysOf(groups: Groups, type: string): number[] {
+function keysOf(groups: GroupsState, type: string): number[] {
   if (type === ANY) return [EVERY_TYPE];
-  const bytes = groups.subscription.context.platform.encode(type);
+  const bytes = groups.carrier.context.platform.encode(type);
   const keys: number[] = [];
   let hash = HASH_START;
   for (let from = 0; from < bytes.length && keys.length < DEPTH_MAX;) {
@@ -32,7 +33,7 @@ function keysOf(groups: Groups, type: string): number[] {
 }
 
 /** An interest is filed under its type and each one above. A bridge takes those below too, so under the topmost. */
-export function ownKeys(groups: Groups): number[] {
+export function ownKeys(groups: GroupsState): number[] {
   const keys: number[] = [];
   for (const interest of groups.interests) {
     if (channelOf(interest) === Channel.Notices) keys.push(WATCHERS);
@@ -45,10 +46,10 @@ export function ownKeys(groups: Groups): number[] {
 }
 
 /** The members of a group, or the bridges that lead to more of it. */
-export function find(groups: Groups, type: string, bridges: boolean): MemberSet {
+export function find(groups: GroupsState, type: string, bridges: boolean): MemberSet {
   const directory = groups.naming.directory;
   const odd = bridges ? 1 : 0;
-  const found = new MemberSet(0, 0);
+  const found = noMembers();
   if (type === ANY) lookUp(directory, odd, 1, found);
   else {
     lookUp(directory, EVERY_TYPE + odd, KEY_MASK, found);
@@ -58,8 +59,8 @@ export function find(groups: Groups, type: string, bridges: boolean): MemberSet 
   return found;
 }
 
-export function findWatchers(groups: Groups): MemberSet {
-  const found = new MemberSet(0, 0);
+export function findWatchers(groups: GroupsState): MemberSet {
+  const found = noMembers();
   lookUp(groups.naming.directory, WATCHERS, KEY_MASK, found);
   return found;
 }

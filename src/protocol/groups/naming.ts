@@ -5,12 +5,12 @@ import type { Bytes } from "../base/bytes.js";
 import { hashOf } from "../base/bytes.js";
 import { Drop } from "../base/drops.js";
 import { CARGO_BYTES_MAX } from "../base/limits.js";
-import { MemberSet, readMemberSet } from "../base/member-set.js";
-import type { Platform } from "../base/platform.js";
-import { RiderId } from "../following/rider.js";
+import type { MemberSet } from "../base/member-set.js";
+import { readMemberSet } from "../base/member-set.js";
+import { Service } from "../following/rider.js";
 import { combine, Head, isDirectory, reportOf } from "./directory.js";
 import { Kind } from "./frame.js";
-import type { Groups } from "./groups.js";
+import type { GroupsState, Naming } from "./state.js";
 import { ownKeys } from "./keys.js";
 
 /** In a report's flags: someone lacks the pulse's directory. */
@@ -22,27 +22,6 @@ const ROOM_TO_REFILE = 64;
 /** Pulses after which the directory has caught up with an announcement, even if it was overwritten on the way. */
 const RECENT_PULSES = 3;
 
-/** @packed */
-export class Naming {
-  directory: Bytes;
-  /** The directory's hash, or 0 if it is empty. */
-  version = 0;
-  /** The version that the last pulse named. */
-  published = 0;
-  /** This round's merged reports. */
-  reports: Bytes | undefined = undefined;
-  /** The directory or this device's interests changed since the two were last found to agree. */
-  mustCheck = false;
-  mustAnnounce = false;
-  /** Members that announced lately. Every message goes to them too. */
-  readonly recent = new MemberSet(0, 0);
-  recentPulses = 0;
-
-  constructor(readonly platform: Platform) {
-    this.directory = platform.alloc(Head.Entries);
-  }
-}
-
 function versionOf(directory: Bytes): number {
   const isBlank = directory.length === Head.Entries && directory.getAt(Head.Cut, "i32") === 0;
   return isBlank ? 0 : hashOf(directory, Head.Wide, directory.length);
@@ -52,24 +31,25 @@ function adopt(naming: Naming, directory: Bytes): void {
   naming.directory = directory;
   naming.version = versionOf(directory);
   naming.mustCheck = true;
+  naming.context.wakeNow();
 }
 
 function apply(naming: Naming, report: Bytes): void {
-  adopt(naming, combine(naming.platform, naming.directory, report, true));
+  adopt(naming, combine(naming.context.platform, naming.directory, report, true));
 }
 
-function ownReport(groups: Groups): Bytes {
-  return reportOf(groups.naming.platform, groups.subscription.roster.ownSlot, ownKeys(groups));
+function ownReport(groups: GroupsState): Bytes {
+  return reportOf(groups.naming.context.platform, groups.carrier.roster.ownSlot, ownKeys(groups));
 }
 
-function isSound(groups: Groups, bytes: Bytes): boolean {
+function isSound(groups: GroupsState, bytes: Bytes): boolean {
   if (isDirectory(bytes)) return true;
-  groups.subscription.context.drop(Drop.Malformed);
+  groups.carrier.context.drop(Drop.Malformed);
   return false;
 }
 
 export function forgetSlots(naming: Naming, changed: MemberSet): void {
-  const report = naming.platform.alloc(Head.Entries);
+  const report = naming.context.platform.alloc(Head.Entries);
   changed.write(report, Head.Reporters);
   if (changed.count() > 0) apply(naming, report);
   // They are of the old roster. Those who stay will report again.
@@ -83,16 +63,16 @@ export function publish(naming: Naming): Bytes | undefined {
   if (naming.version === 0) return undefined;
   if (naming.version !== naming.published || (reports && reports[Head.Flags] === WANTS_DIRECTORY))
     return naming.directory;
-  const cargo = naming.platform.alloc(VERSION_BYTES);
+  const cargo = naming.context.platform.alloc(VERSION_BYTES);
   cargo.setAt(0, "i32", naming.version);
   return cargo;
 }
 
-function readPulse(groups: Groups, cargo: Bytes | undefined): void {
+function readPulse(groups: GroupsState, cargo: Bytes | undefined): void {
   const naming = groups.naming;
   if (!cargo) {
     naming.published = 0;
-    if (naming.version !== 0) adopt(naming, naming.platform.alloc(Head.Entries));
+    if (naming.version !== 0) adopt(naming, naming.context.platform.alloc(Head.Entries));
   } else if (cargo.length === VERSION_BYTES) naming.published = cargo.getAt(0, "i32");
   else if (isSound(groups, cargo)) {
     naming.published = versionOf(cargo);
@@ -100,16 +80,16 @@ function readPulse(groups: Groups, cargo: Bytes | undefined): void {
   }
 }
 
-function isFiledRightly(groups: Groups, report: Bytes): boolean {
+function isFiledRightly(groups: GroupsState, report: Bytes): boolean {
   const naming = groups.naming;
   const directory = naming.directory;
-  const isWide = readMemberSet(directory, Head.Wide).has(groups.subscription.roster.ownSlot);
+  const isWide = readMemberSet(directory, Head.Wide).has(groups.carrier.roster.ownSlot);
   if (isWide && directory.length + ROOM_TO_REFILE <= CARGO_BYTES_MAX) return false;
-  return versionOf(combine(naming.platform, directory, report, true)) === naming.version;
+  return versionOf(combine(naming.context.platform, directory, report, true)) === naming.version;
 }
 
 /** Takes in a pulse's cargo, and settles this member's report for the round. */
-export function beginRound(groups: Groups, cargo: Bytes | undefined): void {
+export function beginRound(groups: GroupsState, cargo: Bytes | undefined): void {
   const naming = groups.naming;
   naming.reports = undefined;
   if (naming.recentPulses > 0 && --naming.recentPulses === 0) naming.recent.assign(0, 0);
@@ -122,30 +102,30 @@ export function beginRound(groups: Groups, cargo: Bytes | undefined): void {
   if (naming.mustCheck) naming.reports = report;
 }
 
-export function mergeReports(groups: Groups, cargo: Bytes): void {
+export function mergeReports(groups: GroupsState, cargo: Bytes): void {
   const naming = groups.naming;
   const held = naming.reports;
   if (!isSound(groups, cargo)) return;
   if (!held) naming.reports = cargo;
   // A member's report is fixed for the round, so one that names nobody new holds nothing new.
   else if (!readMemberSet(held, Head.Reporters).covers(readMemberSet(cargo, Head.Reporters)))
-    naming.reports = combine(naming.platform, held, cargo, false);
+    naming.reports = combine(naming.context.platform, held, cargo, false);
 }
 
 /** Tells every member of a new interest at once, so that messages sent before the next pulse find it. */
-export function announce(groups: Groups): void {
-  const subscription = groups.subscription;
+export function announce(groups: GroupsState): void {
+  const carrier = groups.carrier;
   groups.naming.mustAnnounce = false;
-  if (!subscription.isMember()) return;
+  if (!carrier.isMember) return;
   const report = ownReport(groups);
   apply(groups.naming, report);
   report[Head.Flags] = Kind.Announcement;
-  subscription.route(RiderId.Groups, subscription.roster.members, report);
+  carrier.route(Service.Groups, carrier.roster.members, report);
 }
 
-export function hearAnnouncement(groups: Groups, fromId: number, report: Bytes): void {
+export function hearAnnouncement(groups: GroupsState, fromId: number, report: Bytes): void {
   const naming = groups.naming;
-  const slot = groups.subscription.roster.slotOf(fromId);
+  const slot = groups.carrier.roster.slotOf(fromId);
   // Under another roster the sender had another slot.
   if (!isSound(groups, report) || !readMemberSet(report, Head.Reporters).has(slot)) return;
   apply(naming, report);

@@ -3,7 +3,7 @@ import type { Bytes } from "../base/bytes.js";
 import { idOf } from "../base/context.js";
 import { Drop } from "../base/drops.js";
 import type { MemberSet } from "../base/member-set.js";
-import { RiderId } from "../following/rider.js";
+import { Service } from "../following/rider.js";
 import { audienceOf, knownAudience } from "./audience.js";
 import { checkTimeout, compose } from "./compose.js";
 import {
@@ -19,20 +19,20 @@ import {
   sequenceIn,
   streamIn,
 } from "./frame.js";
-import type { Groups } from "./groups.js";
+import type { GroupsState } from "./state.js";
 import { sendTo } from "./inbox.js";
 import { SEQUENCE_MAX, sendsMax, TIMEOUT_INTERVALS, WINDOW } from "./limits.js";
 import type { Message, SendOptions, Tuple } from "./message.js";
 import { ANY, Channel } from "./message.js";
-import { isEmpty, subtract, unite } from "./sets.js";
-import { finish, Send } from "./tally.js";
+import { Send } from "./state.js";
+import { finish } from "./tally.js";
 
 /** A default timeout has room for about this many tries. Four hops at 20% loss need 40 to fail one time in 100,000. */
 const QUICK_TRIES = 56;
 const RETRY_MS_MIN = 10;
 
 /** A new stream begins when the window would leave behind a message that is still being sent. */
-function assignNumber(groups: Groups, frame: Bytes): void {
+function assignNumber(groups: GroupsState, frame: Bytes): void {
   if (hasFlag(frame, Flag.Relayed)) return;
   // Nobody remembers upkeep's messages, so they keep sequence 0.
   if (channelIn(frame) !== Channel.Upkeep) {
@@ -51,9 +51,9 @@ function assignNumber(groups: Groups, frame: Bytes): void {
 }
 
 /** Sets what is true of a copy as it leaves. */
-function stamp(groups: Groups, frame: Bytes): void {
+function stamp(groups: GroupsState, frame: Bytes): void {
   const since = groups.stream - streamIn(frame);
-  frame.setAt(At.TimeoutMs, "u32", Math.ceil(deadlineIn(frame) - groups.subscription.context.nowMs));
+  frame.setAt(At.TimeoutMs, "u32", Math.ceil(deadlineIn(frame) - groups.carrier.context.nowMs));
   frame.setAt(At.StreamsSince, "u16", hasFlag(frame, Flag.Relayed) || since < 0 ? SEQUENCE_MAX : since);
   frame.setAt(At.NewestSequence, "u16", groups.sequence);
 }
@@ -62,56 +62,56 @@ function deadlineIn(frame: Bytes): number {
   return frame.getAt(At.DeadlineMs, "f64");
 }
 
-function retryMs(groups: Groups, tries: number): number {
-  const firstMs = Math.max(RETRY_MS_MIN, 1.25 * groups.subscription.tripMs());
-  const longestMs = groups.subscription.waitMs() / (tries < QUICK_TRIES ? 10 : 2);
+function retryMs(groups: GroupsState, tries: number): number {
+  const firstMs = Math.max(RETRY_MS_MIN, 1.25 * groups.carrier.tripMs);
+  const longestMs = groups.carrier.waitMs / (tries < QUICK_TRIES ? 10 : 2);
   return Math.max(firstMs, Math.min(firstMs * Math.pow(1.25, tries), longestMs));
 }
 
 function leaveOut(send: Send, audience: MemberSet): MemberSet {
-  subtract(audience, send.acknowledged);
-  if (send.options.except) subtract(audience, send.options.except);
+  audience.subtract(send.acknowledged);
+  if (send.options.except) audience.subtract(send.options.except);
   return audience;
 }
 
-function transmit(groups: Groups, send: Send): void {
-  const subscription = groups.subscription;
-  const context = subscription.context;
-  const ownSlot = subscription.roster.ownSlot;
+function transmit(groups: GroupsState, send: Send): void {
+  const carrier = groups.carrier;
+  const context = carrier.context;
+  const ownSlot = carrier.roster.ownSlot;
   const awaited = send.awaited;
   if (send.tries === 0) assignNumber(groups, send.frame);
   stamp(groups, send.frame);
   const copy = send.frame.slice();
-  if (send.tries === 0 || isEmpty(awaited)) {
+  if (send.tries === 0 || awaited.isEmpty()) {
     const audience = audienceOf(groups, (readMessage(context.platform, copy) as Message).to, send);
-    subtract(audience, awaited);
-    subscription.route(RiderId.Groups, leaveOut(send, audience), copy);
+    audience.subtract(awaited);
+    carrier.route(Service.Groups, leaveOut(send, audience), copy);
   }
   send.dueAtMs = context.nowMs + retryMs(groups, send.tries++);
-  if (!isEmpty(awaited)) {
+  if (!awaited.isEmpty()) {
     copy[At.Flags] |= Flag.AnswerAnyway;
-    subscription.route(RiderId.Groups, awaited, copy);
+    carrier.route(Service.Groups, awaited, copy);
   }
   // The sender's own interests count, whether or not it is a member.
   if (!send.options.except || !send.options.except.has(ownSlot)) groups.onRouted(context.id, copy);
 }
 
-function countSends(groups: Groups, channel: Channel): number {
+function countSends(groups: GroupsState, channel: Channel): number {
   let count = 0;
   for (const send of groups.sends) if (channelIn(send.frame) === channel) count++;
   return count;
 }
 
-export function sendsLeft(groups: Groups, channel: Channel): number {
-  const twin = channel === Channel.Application && groups.subscription.twin;
-  const inFlight = countSends(groups, channel) + (twin ? countSends(twin.groups, channel) : 0);
-  return sendsMax(groups.subscription.context.capacity, channel) - inFlight;
+export function sendsLeft(groups: GroupsState, channel: Channel): number {
+  const twin = channel === Channel.Application && groups.twin;
+  const inFlight = countSends(groups, channel) + (twin ? countSends(twin, channel) : 0);
+  return sendsMax(groups.carrier.context.capacity, channel) - inFlight;
 }
 
-export function startSend(groups: Groups, to: Tuple, body: Bytes, options: SendOptions): Send | undefined {
-  const subscription = groups.subscription;
-  const context = subscription.context;
-  const timeoutMs = options.timeoutMs === undefined ? TIMEOUT_INTERVALS * subscription.waitMs() : options.timeoutMs;
+export function startSend(groups: GroupsState, to: Tuple, body: Bytes, options: SendOptions): Send | undefined {
+  const carrier = groups.carrier;
+  const context = carrier.context;
+  const timeoutMs = options.timeoutMs === undefined ? TIMEOUT_INTERVALS * carrier.waitMs : options.timeoutMs;
   checkTimeout(timeoutMs);
   const frame = compose(context, to, body, options);
   const channel = channelIn(frame);
@@ -130,23 +130,23 @@ export function startSend(groups: Groups, to: Tuple, body: Bytes, options: SendO
     send.lane = idOf(context.platform, `${channel} ${to.instance} ${to.type} ${to.device}`);
   if (send.needed === NEEDS_ALL) {
     send.needed = 1;
-    if (to.device === ANY && subscription.isMember()) {
-      unite(send.awaited, knownAudience(groups, to, options));
-      send.awaited.add(subscription.roster.ownSlot);
+    if (to.device === ANY && carrier.isMember) {
+      send.awaited.unite(knownAudience(groups, to, options));
+      send.awaited.add(carrier.roster.ownSlot);
       leaveOut(send, send.awaited);
     }
   }
   groups.sends.push(send);
-  context.wake(context.nowMs);
+  context.wakeNow();
   return send;
 }
 
-function isNextInLane(groups: Groups, send: Send): boolean {
+function isNextInLane(groups: GroupsState, send: Send): boolean {
   return groups.sends.find((other) => other === send || (send.lane !== 0 && other.lane === send.lane)) === send;
 }
 
-export function pollSends(groups: Groups): void {
-  const context = groups.subscription.context;
+export function pollSends(groups: GroupsState): void {
+  const context = groups.carrier.context;
   // Callbacks may start and end sends meanwhile.
   for (const send of groups.sends.slice(0)) {
     if (context.isDue(deadlineIn(send.frame))) finish(groups, send, false);
@@ -158,8 +158,8 @@ export function pollSends(groups: Groups): void {
 }
 
 /** Sends a challenged message again with the receiver's ticket, unless its time is over. */
-export function vouch(groups: Groups, fromId: number, challenge: Bytes): void {
-  const context = groups.subscription.context;
+export function vouch(groups: GroupsState, fromId: number, challenge: Bytes): void {
+  const context = groups.carrier.context;
   if (challenge.length < At.Texts) return context.drop(Drop.Malformed, fromId);
   if (challenge.getAt(At.SenderBoot, "i32") !== context.boot || !(context.nowMs < deadlineIn(challenge))) return;
   const send = groups.sends.find((other) => isSameMessage(other.frame, challenge));

@@ -2,7 +2,8 @@ import type { Bytes } from "../base/bytes.js";
 import { findId } from "../base/bytes.js";
 import { Drop } from "../base/drops.js";
 import { MEMBERS_MAX, READINGS_MAX } from "../base/limits.js";
-import { MemberSet, nextSlot } from "../base/member-set.js";
+import type { MemberSet } from "../base/member-set.js";
+import { nextSlot, noMembers } from "../base/member-set.js";
 import { EntryAt } from "../following/entries.js";
 import type { Removals } from "../following/removals.js";
 import type { Roster } from "../following/roster.js";
@@ -10,12 +11,11 @@ import { entryOf, readingCount } from "../following/roster.js";
 
 /**
  * What the possessor has accepted since its last pulse. A round fixes its roster, so it all waits for the next.
- * @packed
  */
 export class Changes {
-  readonly leaving = new MemberSet(0, 0);
+  readonly leaving = noMembers();
   /** Members that were added again. Their entries are in the roster, so they are copied only when needed. */
-  readonly renewed = new MemberSet(0, 0);
+  readonly renewed = noMembers();
   readonly entries: Bytes[] = [];
   /** The entries' ids, once there are any. */
   private ids: Bytes | undefined = undefined;
@@ -58,7 +58,7 @@ export function stagedEntries(changes: Changes, roster: Roster): Bytes[] {
 export function seatEntries(changes: Changes, roster: Roster, removals: Removals, members: MemberSet): Bytes[] {
   const seated: Bytes[] = [];
   // A slot that is vacated now stays empty for a round, so what is under way to it reaches no stranger.
-  const taken = new MemberSet(roster.members.low, roster.members.high);
+  const taken = roster.members.copy();
   for (const entry of stagedEntries(changes, roster)) {
     const id = entry.getAt(EntryAt.Id, "i32");
     let slot = roster.slotOf(id);

@@ -1,17 +1,46 @@
+import { SLOWED_WAIT_MS_MAX } from "../base/limits.js";
+
+/** A round that needs more of the wait than this is late, and lateness brings retries. */
+const CROWDED = 0.6;
+/** A lengthened wait is this many times what a round needs. */
+const HEADROOM = 2;
+/** The most that one round changes the wait by. */
+const STEP_MAX = 2;
+
 /**
  * Says when the possessor's next pulse is due. It reads no clock and sends nothing.
  * @packed
  */
 export class Motor {
+  private lastNeedMs = 0;
+
   constructor(
     private readonly intervalMs: number,
+    /** The interval, or more while the fleet has too much to do. */
+    public waitMs: number,
     public dueAtMs: number,
   ) {}
 
-  /** Moves to the next beat after `nowMs`, keeping the phase, and gives the number of beats that a stall cost. */
-  advance(nowMs: number): number {
-    const missed = Math.floor((nowMs - this.dueAtMs) / this.intervalMs);
-    this.dueAtMs += (missed + 1) * this.intervalMs;
-    return missed;
+  isSlowed(): boolean {
+    return this.waitMs > this.intervalMs;
+  }
+
+  /**
+   * Sets the wait by what the last round needed. One slow round changes nothing, and neither does one slow link:
+   * to begin slowing down takes a fleet that `isStrained`.
+   */
+  pace(needMs: number, isStrained: boolean): void {
+    const leastMs = Math.min(needMs, this.lastNeedMs);
+    let waitMs = Math.min(this.waitMs, Math.max(this.waitMs / STEP_MAX, needMs * HEADROOM));
+    if (leastMs > CROWDED * this.waitMs && (isStrained || this.isSlowed()))
+      waitMs = Math.min(Math.min(leastMs * HEADROOM, this.waitMs * STEP_MAX), SLOWED_WAIT_MS_MAX);
+    else if (needMs < CROWDED * this.intervalMs) waitMs = this.intervalMs;
+    this.lastNeedMs = needMs;
+    this.waitMs = Math.max(this.intervalMs, Math.round(waitMs));
+  }
+
+  /** Moves to the next beat. It keeps the phase, unless that would leave the round too little of its wait. */
+  advance(nowMs: number): void {
+    this.dueAtMs = (nowMs - this.dueAtMs < this.waitMs / 4 ? this.dueAtMs : nowMs) + this.waitMs;
   }
 }

@@ -6,7 +6,7 @@ import type { FleetKey } from "./keyring.js";
 import { openHandshake, sealHandshake } from "./keyring.js";
 import { QUICK_TRIES } from "./neighbours.js";
 import type { Synapse } from "./synapse.js";
-import { NONCE_BYTES, SEALED, TAG_BYTES } from "./synapse.js";
+import { NONCE_BYTES, SEALED, TAG_BYTES, Trait } from "./synapse.js";
 import type { Synapses } from "./synapses.js";
 
 // Every message starts by saying who sends it. The three are told apart by their lengths.
@@ -27,9 +27,9 @@ const COOKIE_BYTES = 47;
 const FRESH_AT = 43;
 const CONFIRM_BYTES = 59;
 
-/** The sender has a slot for this synapse. */
+/** In a hello, the sender seeks more synapses; in a cookie, it has a slot for this one. */
 const ROOM = 1;
-/** The sender has fewer than two synapses, so it is worth a trade. */
+/** The sender has so few synapses that it is worth a trade. */
 const NEEDY = 2;
 /** A hello that may be a broadcast: only those who have a use for a synapse answer. */
 const ROUTINE = 4;
@@ -49,7 +49,8 @@ function introduce(synapses: Synapses, length: number, flags: number): Bytes {
   message.setAt(BOOT_AT, "i32", context.boot);
   message.setAt(SUBSCRIBED_AT, "i32", synapses.user.mask(false));
   message.setAt(ACTIVE_AT, "i32", synapses.user.mask(true));
-  message[FLAGS_AT] = flags | (synapses.count < 2 ? NEEDY : 0);
+  message[FLAGS_AT] =
+    flags | Trait.ReadsNotes | (synapses.isNeedy() ? NEEDY : 0) | (context.capacity.isPeer ? 0 : Trait.Follower);
   message.setAt(SENT_AT, "f64", context.nowMs);
   return message;
 }
@@ -68,15 +69,25 @@ function send(synapses: Synapses, key: FleetKey, to: Address, message: Bytes): v
 }
 
 /** `row` is the address's place among the neighbours, or -1. */
-export function sendHello(synapses: Synapses, to: Address, row: number): void {
-  const neighbours = synapses.neighbours;
-  const isSlow = row >= 0 && neighbours.tries(row) >= QUICK_TRIES;
-  let flags = synapses.count < synapses.table.length ? ROOM : 0;
-  if (isSlow && neighbours.id(row) === 0) flags |= ROUTINE;
-  if (isSlow && synapses.count === 0) flags |= UNANSWERED;
+export function sendHello(synapses: Synapses, to: Address, row: number, isRoutine: boolean): void {
+  let flags = (synapses.seeksMore() ? ROOM : 0) | (isRoutine ? ROUTINE : 0);
+  if (row >= 0 && synapses.count === 0 && synapses.neighbours.tries(row) >= QUICK_TRIES) flags |= UNANSWERED;
   const hello = introduce(synapses, HELLO_BYTES, flags);
   hello.setAt(ROW_AT, "u16", row < 0 ? NO_ROW : row);
   for (const key of synapses.keys) send(synapses, key, to, hello);
+}
+
+function isFromFollower(message: Bytes): boolean {
+  return (message[FLAGS_AT] & Trait.Follower) !== 0;
+}
+
+/** The sender's subscriptions, as far as they are of use here: two followers have nothing to give each other. */
+function maskIn(synapses: Synapses, message: Bytes, at: number): number {
+  return synapses.context.capacity.isPeer || !isFromFollower(message) ? message.getAt(at, "i32") : 0;
+}
+
+function isWanted(synapses: Synapses, message: Bytes): boolean {
+  return synapses.user.wants(message.getAt(ID_AT, "i32"), maskIn(synapses, message, ACTIVE_AT));
 }
 
 /** The slot that the sender of `message` would get, if any. */
@@ -88,11 +99,11 @@ function slotFor(synapses: Synapses, message: Bytes, from: Address): Synapse | u
     synapses.context.drop(Drop.DuplicateName, id, from);
     return undefined;
   }
-  if (!synapses.user.shares(message.getAt(SUBSCRIBED_AT, "i32"))) return undefined;
+  if (!synapses.user.shares(maskIn(synapses, message, SUBSCRIBED_AT))) return undefined;
   if (synapses.count < synapses.table.length) return synapses.find(0);
   const isNeedy = (message[FLAGS_AT] & NEEDY) !== 0;
-  if (!isNeedy && !synapses.user.wants(id, message.getAt(ACTIVE_AT, "i32"))) return undefined;
-  const spare = synapses.findSpare();
+  if (!isNeedy && !isWanted(synapses, message)) return undefined;
+  const spare = synapses.findSpare(!isFromFollower(message));
   if (!spare && isNeedy) synapses.context.drop(Drop.SynapsesFull, id, from);
   return spare;
 }
@@ -101,12 +112,14 @@ function onHello(synapses: Synapses, key: FleetKey, from: Address, hello: Bytes)
   const id = hello.getAt(ID_AT, "i32");
   const flags = hello[FLAGS_AT];
   if ((flags & UNANSWERED) !== 0) synapses.context.drop(Drop.OneWay, id, from);
+  const isRoutine = (flags & (ROUTINE | UNANSWERED)) === ROUTINE;
+  if (isRoutine) {
+    if (!isFromFollower(hello)) synapses.prober.routines++;
+    if ((flags & ROOM) === 0 && !isWanted(synapses, hello)) return;
+  }
   const slot = slotFor(synapses, hello, from);
   const current = slot && slot.peerId === id && slot.peerBoot === hello.getAt(BOOT_AT, "i32") ? slot.header : 0;
-  if ((flags & ROUTINE) !== 0 && (flags & UNANSWERED) === 0) {
-    const isOfUse = (flags & ROOM) !== 0 || synapses.user.wants(id, hello.getAt(ACTIVE_AT, "i32"));
-    if (!slot || current !== 0 || !isOfUse) return;
-  }
+  if (isRoutine && (!slot || current !== 0)) return;
   const cookie = answer(synapses, hello, COOKIE_BYTES, (slot ? ROOM : 0) | (key === synapses.keys[0] ? PRIMARY : 0));
   cookie.setAt(SERIAL_AT, "u32", synapses.cookies.issue());
   cookie.setAt(HEADER_AT, "i32", current);
@@ -128,11 +141,14 @@ function onCookie(synapses: Synapses, key: FleetKey, from: Address, cookie: Byte
   const hasRoom = (cookie[FLAGS_AT] & ROOM) !== 0;
   // A broadcast address is answered from other addresses.
   if (row < neighbours.count) neighbours.setTries(row, QUICK_TRIES);
-  const isCurrent = !needsSession(synapses, key, cookie);
-  // A cookie that is not needed may be a replay, so it brings no new address.
-  if (isCurrent && neighbours.find(from) < 0) return;
-  neighbours.learn(from, cookie.getAt(ID_AT, "i32"), cookie.getAt(ACTIVE_AT, "i32"), !hasRoom);
-  const slot = hasRoom && !isCurrent ? slotFor(synapses, cookie, from) : undefined;
+  const id = cookie.getAt(ID_AT, "i32");
+  const isOfUse =
+    hasRoom &&
+    needsSession(synapses, key, cookie) &&
+    (synapses.seeksMore() || row === NO_ROW || synapses.find(id) || isWanted(synapses, cookie));
+  // A cookie that is not needed may be a replay, or one of a broadcast's many answers, so it brings no new address.
+  if (isOfUse || neighbours.find(from) >= 0) neighbours.learn(from, id, maskIn(synapses, cookie, ACTIVE_AT), !hasRoom);
+  const slot = isOfUse && slotFor(synapses, cookie, from);
   if (!slot) return;
   const confirm = answer(synapses, cookie, CONFIRM_BYTES, 0);
   confirm.blitAt(SERIAL_AT, cookie, SERIAL_AT, 4);
@@ -179,6 +195,7 @@ function startSession(
   }
   slot.key.blitAt(0, context.platform.derive(key.secret, confirm, "session 1"), 0, slot.key.length);
   slot.peerBoot = boot;
+  slot.traits = heard[FLAGS_AT];
   slot.address = from;
   slot.keyId = key.id;
   slot.header = (confirm.getAt(FRESH_AT, "i32") << 8) | SEALED;
@@ -189,7 +206,8 @@ function startSession(
   slot.openedAtMs = context.nowMs;
   slot.askedAtMs = context.nowMs;
   slot.rttMs = context.nowMs - heard.getAt(ECHO_SENT_AT, "f64");
-  context.wake(context.nowMs);
+  synapses.recount();
+  context.wakeNow();
 }
 
 function dispatch(synapses: Synapses, key: FleetKey, from: Address, message: Bytes): void {
@@ -214,6 +232,7 @@ export function receiveHandshake(synapses: Synapses, from: Address, datagram: By
   const length = datagram.length - NONCE_BYTES - TAG_BYTES;
   if (length !== HELLO_BYTES && length !== COOKIE_BYTES && length !== CONFIRM_BYTES)
     return context.drop(Drop.Malformed, 0, from);
+  if (length === HELLO_BYTES && synapses.user.isServing()) return;
   for (const key of synapses.keys) {
     const message = openHandshake(context.platform, key, datagram);
     if (message) return dispatch(synapses, key, from, message);

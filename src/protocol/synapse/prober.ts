@@ -3,24 +3,30 @@ import { sendHello } from "./handshake.js";
 import { QUICK_TRIES } from "./neighbours.js";
 import type { Synapses } from "./synapses.js";
 
-const QUICK_GAP_MS = 20;
+/** About what a handshake takes a board, so that it does not begin many more than it seeks. */
+const QUICK_GAP_MS = 30;
 /** Waits between slow hellos: a split heals within 8 intervals, at a third of a datagram a pulse. */
 const SLOW_WAITS = 3;
 const SLOW_GAP_MS_MAX = 60000;
 const ISOLATED_GAP_MS_MAX = 2000;
 /** Every so many waits, any unconnected address is tried, since addresses change hands. */
 const SWEEP_WAITS = 48;
+/** Rows that one slow turn looks at. */
+const SCAN_ROWS = 12;
+/** A device that heard this many routine hellos in a turn sends none, so broadcasts do not grow with the fleet. */
+const ROUTINES_ENOUGH = 2;
 
-/**
- * Decides which neighbour gets a hello, and when.
- * @packed
- */
+/** Decides which neighbour gets a hello, and when. */
 export class Prober {
-  /** `Infinity` while no address has quick tries left. */
+  /** Routine hellos of peers since the last slow turn. */
+  routines = 0;
+  /** `Infinity` while no address has quick tries left, or none is needed. */
   private quickAtMs = 0;
   private slowAtMs = 0;
-  private turn = 0;
-  private row = 0;
+  private sweptAtMs = 0;
+  private routineAtMs = 0;
+  private knownRow = 0;
+  private unknownRow = 0;
 
   /** Some address has quick tries again. */
   hurry(synapses: Synapses): void {
@@ -28,42 +34,56 @@ export class Prober {
     synapses.context.wake(this.quickAtMs);
   }
 
-  poll(synapses: Synapses): void {
+  poll(synapses: Synapses, waitMs: number): void {
     const context = synapses.context;
     if (context.isDue(this.quickAtMs)) {
-      this.quickAtMs = context.nowMs + probeQuickly(synapses);
+      this.slowAtMs = context.nowMs;
+      this.quickAtMs = context.nowMs + (synapses.seeksMore() ? probeQuickly(synapses) : Infinity);
       context.wake(this.quickAtMs);
     }
-    const waitMs = synapses.user.waitMs();
     const gapMs =
-      synapses.count === 0 ? Math.min(waitMs, ISOLATED_GAP_MS_MAX) : Math.min(waitMs * SLOW_WAITS, SLOW_GAP_MS_MAX);
-    if (this.quickAtMs !== Infinity) this.slowAtMs = context.nowMs;
+      synapses.peers === 0 ? Math.min(waitMs, ISOLATED_GAP_MS_MAX) : Math.min(waitMs * SLOW_WAITS, SLOW_GAP_MS_MAX);
     if (!context.isDue(this.slowAtMs + gapMs)) return;
     this.slowAtMs = context.nowMs;
     context.wake(this.slowAtMs + gapMs);
-    this.turn = (this.turn + 1) * gapMs < SWEEP_WAITS * waitMs ? this.turn + 1 : 0;
-    const count = synapses.neighbours.count;
-    for (let i = 0; i < count; i++) {
-      this.row = this.row + 1 < count ? this.row + 1 : 0;
-      if (!isWorthHello(synapses, this.row, this.turn === 0)) continue;
-      return sendHello(synapses, synapses.neighbours.address(this.row), this.row);
-    }
+    const isSweep = context.nowMs >= this.sweptAtMs + SWEEP_WAITS * waitMs;
+    if (isSweep) this.sweptAtMs = context.nowMs;
+    this.knownRow = greetNext(synapses, this.knownRow, true, isSweep);
+    const isNeedy = synapses.isNeedy();
+    if (!isNeedy && context.nowMs < this.routineAtMs + (SLOW_WAITS - 1) * waitMs) return;
+    this.routineAtMs = context.nowMs;
+    if (isNeedy || (context.capacity.isPeer && this.routines < ROUTINES_ENOUGH))
+      this.unknownRow = greetNext(synapses, this.unknownRow, false, false);
+    this.routines = 0;
   }
 }
 
-function isWorthHello(synapses: Synapses, row: number, isSweep: boolean): boolean {
+function isWorthHello(synapses: Synapses, row: number, id: number, isSweep: boolean): boolean {
   const neighbours = synapses.neighbours;
-  const id = neighbours.id(row);
-  if (id === 0) return true;
-  const hasRoom = synapses.count < synapses.table.length && !neighbours.isFull(row);
-  return (isSweep || hasRoom || synapses.user.wants(id, neighbours.active(row))) && !synapses.find(id);
+  const isOfUse =
+    isSweep || (synapses.seeksMore() && !neighbours.isFull(row)) || synapses.user.wants(id, neighbours.active(row));
+  return isOfUse && !synapses.find(id);
+}
+
+/** Greets the next address after `last` that is unknown, or else known and of use. It gives the row that it reached. */
+function greetNext(synapses: Synapses, last: number, isKnown: boolean, isSweep: boolean): number {
+  const neighbours = synapses.neighbours;
+  let row = last;
+  for (let left = Math.min(neighbours.count, SCAN_ROWS); left > 0; left--) {
+    row = row + 1 < neighbours.count ? row + 1 : 0;
+    const id = neighbours.id(row);
+    if (isKnown ? id === 0 || !isWorthHello(synapses, row, id, isSweep) : id !== 0) continue;
+    sendHello(synapses, neighbours.address(row), row, !isKnown);
+    break;
+  }
+  return row;
 }
 
 /** Greets the least tried address, and gives the pause until the next. A random start makes a mesh's paths short. */
 function probeQuickly(synapses: Synapses): number {
   const neighbours = synapses.neighbours;
   const count = neighbours.count;
-  let row = Math.floor(((randomId(synapses.context.platform) & 0xffff) * count) / 0x10000);
+  let row = ((randomId(synapses.context.platform) & 0xffff) * count) >> 16;
   let best = -1;
   let fewest = QUICK_TRIES;
   for (let i = 0; i < count && fewest > 0; i++) {
@@ -74,7 +94,8 @@ function probeQuickly(synapses: Synapses): number {
     fewest = tries;
   }
   if (best < 0) return Infinity;
-  sendHello(synapses, neighbours.address(best), best);
+  sendHello(synapses, neighbours.address(best), best, false);
   neighbours.setTries(best, fewest + 1);
-  return QUICK_GAP_MS * (1 + 2 * fewest);
+  // The longer pause comes before an address is tried again.
+  return QUICK_GAP_MS * (count === 1 ? 8 : 1 + 4 * fewest);
 }

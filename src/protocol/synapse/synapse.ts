@@ -18,6 +18,12 @@ const WINDOW = 32;
 /** Datagrams over which the loss is averaged. */
 const LOSS_SPAN = 64;
 
+/** What a device says of itself in each handshake. A device of the first release says neither. */
+export const enum Trait {
+  ReadsNotes = 32,
+  Follower = 64,
+}
+
 /** What closing a synapse would cost. */
 export const enum Need {
   Spare,
@@ -43,6 +49,8 @@ export class Synapse {
   keyId = 0;
   /** The first four bytes of each of the session's datagrams. */
   header = 0;
+  /** The peer's. */
+  traits = 0;
   /** 1 at the side that sent the confirm. It keeps the two directions' nonces apart. */
   side = 0;
   sent = 0;
@@ -55,6 +63,8 @@ export class Synapse {
   rttMs = 0;
   /** The share of the peer's datagrams that went missing lately. */
   loss = 0;
+  /** How often each datagram is sent. The receiver drops the copies before it decrypts them. */
+  copies = 1;
 
   constructor(
     readonly index: number,
@@ -79,7 +89,7 @@ export function sendFrame(context: Context, synapse: Synapse, frame: Bytes): voi
   const nonce = nonceOf(context, datagram, synapse.side);
   // No variable holds the sealed copy, so that a board can collect it while its link makes copies of its own.
   datagram.blitAt(HEADER_BYTES, platform.seal(synapse.key, nonce, frame), 0, datagram.length - HEADER_BYTES);
-  platform.send(synapse.address, datagram);
+  for (let left = synapse.copies; left > 0; left--) platform.send(synapse.address, datagram);
 }
 
 /** Sends a frame that a live peer answers, so that lasting silence closes the synapse. */
@@ -93,7 +103,8 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
   const counter = datagram.getAt(COUNTER_AT, "i32");
   const behind = synapse.highest - counter;
   if (counter <= 0 || behind >= WINDOW || (behind >= 0 && ((synapse.window >>> behind) & 1) === 1)) {
-    context.drop(Drop.Replay, synapse.peerId, from);
+    // Both ends of a bad link send copies.
+    if (synapse.copies === 1 || behind >= WINDOW) context.drop(Drop.Replay, synapse.peerId, from);
     return undefined;
   }
   const nonce = nonceOf(context, datagram, 1 - synapse.side);
@@ -108,7 +119,9 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
     synapse.window = ahead < WINDOW ? (synapse.window << ahead) | 1 : 1;
     synapse.highest = counter;
     synapse.address = from;
-    synapse.loss += ((ahead - 1) / ahead - synapse.loss) * Math.min(1, ahead / LOSS_SPAN);
+    // Copies hide the loss that called for them, so it is then forgotten slowly.
+    if (ahead === 1) synapse.loss *= 1 - 1 / (synapse.copies === 1 ? LOSS_SPAN : 8 * LOSS_SPAN);
+    else synapse.loss += ((ahead - 1) / ahead - synapse.loss) * Math.min(1, ahead / LOSS_SPAN);
   }
   synapse.askedAtMs = Infinity;
   return frame;
@@ -116,7 +129,12 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
 
 /** Rises fast and falls slowly, so that jitter causes few needless retries. */
 export function sampleRoundTrip(synapse: Synapse, sampleMs: number): void {
-  synapse.rttMs += (sampleMs - synapse.rttMs) / (sampleMs > synapse.rttMs ? 2 : 8);
+  synapse.rttMs += (sampleMs - synapse.rttMs) / (sampleMs > synapse.rttMs ? 2 : 4);
+}
+
+/** One lost datagram shows for about 30 more. */
+export function isLossy(synapse: Synapse): boolean {
+  return synapse.loss > 0.01;
 }
 
 /** The pause before retry number `tries`: the round trip at first, growing to `longestMs`. */

@@ -19,6 +19,7 @@ import {
   SEALED_BYTES_MIN,
   sendFrame,
   Synapse,
+  Trait,
   WIRE_VERSION,
 } from "./synapse.js";
 
@@ -29,6 +30,8 @@ const SILENT_MS_MIN = 3000;
 const PING_WAITS = 16;
 /** A synapse is not traded before it has had the time to become a branch of the tree. */
 const TRADE_WAITS = 2;
+/** How long a busy peer may take over a confirm, on top of three round trips. */
+const PROOF_MS = 400;
 /** Datagrams of unknown sessions earn one hello in this time, so a flood is not echoed. */
 const INVITE_GAP_MS = 100;
 /** A session ends long before its counter would repeat a nonce. */
@@ -43,6 +46,8 @@ export interface SynapseUser {
   wants(peerId: number, activeMask: number): boolean;
   needOf(synapse: Synapse): Need;
   waitMs(): number;
+  /** True while a fleet that has slowed down is in the middle of a round. Hellos are then dropped unread. */
+  isServing(): boolean;
   opened(synapse: Synapse): void;
   closed(synapse: Synapse): void;
   onFrame(synapse: Synapse, frame: Bytes): void;
@@ -58,7 +63,10 @@ export class Synapses {
   keys: FleetKey[] = [];
   /** Slots in use. */
   count = 0;
+  /** Of those, the ones that lead to a peer. */
+  peers = 0;
   private tendedAtMs = -Infinity;
+  private pingedAtMs: number;
   private inviteAtMs = 0;
   private turn = 0;
 
@@ -67,6 +75,7 @@ export class Synapses {
     readonly user: SynapseUser,
   ) {
     this.neighbours = new Neighbours(context);
+    this.pingedAtMs = context.nowMs;
     for (let index = 0; index < context.capacity.synapses; index++)
       this.table.push(new Synapse(index, context.platform.alloc(32)));
   }
@@ -77,18 +86,42 @@ export class Synapses {
     return undefined;
   }
 
-  findSpare(): Synapse | undefined {
+  /** A peer with a short list of neighbours connects to them all: a line or a grid has no link to spare. */
+  seeksMore(): boolean {
+    const capacity = this.context.capacity;
+    const listed = this.neighbours.listed;
+    const isShort = capacity.isPeer && listed <= capacity.synapses;
+    return this.peers < capacity.sought || (isShort && this.count < listed);
+  }
+
+  isNeedy(): boolean {
+    return this.peers < (this.context.capacity.isPeer ? 2 : 1);
+  }
+
+  /** A follower gives way to a peer, which may bring a whole side. */
+  findSpare(isForPeer: boolean): Synapse | undefined {
     const settledMs = this.context.nowMs - TRADE_WAITS * this.user.waitMs();
     let spare: Synapse | undefined = undefined;
     let least = Need.Vital;
     for (const synapse of this.table) {
       if (synapse.askedAtMs < settledMs) return synapse;
-      const need = this.user.needOf(synapse);
+      let need = this.user.needOf(synapse);
+      if (isForPeer && this.peers === 0) need = Math.min(need, Need.Replaceable);
       if (synapse.openedAtMs >= settledMs || need >= least) continue;
       spare = synapse;
       least = need;
     }
     return spare;
+  }
+
+  recount(): void {
+    this.count = 0;
+    this.peers = 0;
+    for (const synapse of this.table) {
+      if (synapse.peerId === 0) continue;
+      this.count++;
+      if ((synapse.traits & Trait.Follower) === 0) this.peers++;
+    }
   }
 
   /** Gives a slot to a device, and sends away the one that had it. */
@@ -98,7 +131,7 @@ export class Synapses {
     slot.rivalBoot = 0;
     slot.contested = false;
     slot.loss = 0;
-    this.count++;
+    slot.copies = 1;
   }
 
   setKeys(primary: Bytes, other: Bytes | undefined): void {
@@ -109,7 +142,7 @@ export class Synapses {
       if (synapse.peerId !== 0 && synapse.keyId !== keys[0].id && synapse.keyId !== keys[keys.length - 1].id)
         dismiss(this, synapse);
     this.tendedAtMs = -Infinity;
-    this.context.wake(this.context.nowMs);
+    this.context.wakeNow();
   }
 
   allUnderPrimaryKey(): boolean {
@@ -138,22 +171,31 @@ export class Synapses {
     // The sender may cling to a session that this device has lost.
     if (context.nowMs < this.inviteAtMs) return;
     this.inviteAtMs = context.nowMs + INVITE_GAP_MS;
-    sendHello(this, from, -1);
+    sendHello(this, from, -1, false);
   }
 
   poll(): void {
     const context = this.context;
-    for (const synapse of this.table)
-      if (synapse.highest === 0 && synapse.peerId !== 0 && context.isDue(synapse.openedAtMs + 3 * synapse.rttMs + 200))
-        close(this, synapse);
     const waitMs = this.user.waitMs();
-    if (context.isDue(this.tendedAtMs + waitMs)) {
-      this.tendedAtMs = context.nowMs;
-      context.wake(context.nowMs + waitMs);
-      this.turn = this.turn + 1 < PING_WAITS * this.count ? this.turn + 1 : 0;
-      tend(this, waitMs, this.turn / PING_WAITS);
+    const isTending = context.nowMs >= this.tendedAtMs + waitMs;
+    if (isTending) this.tendedAtMs = context.nowMs;
+    let place = 0;
+    let turn = -1;
+    if (context.nowMs >= this.pingedAtMs + PING_WAITS * waitMs) {
+      this.pingedAtMs = context.nowMs;
+      turn = this.turn = this.turn + 1 < this.count ? this.turn + 1 : 0;
     }
-    this.prober.poll(this);
+    for (const synapse of this.table) {
+      if (synapse.peerId === 0) continue;
+      if (place++ === turn) ping(context, synapse);
+      // A steady synapse asks for no poll of its own: the prober's are enough.
+      if (synapse.askedAtMs === Infinity && synapse.keyId === this.keys[0].id && synapse.sent < COUNTER_MAX) continue;
+      context.wake(this.tendedAtMs + waitMs);
+      if (synapse.highest === 0 && context.isDue(synapse.openedAtMs + 3 * synapse.rttMs + PROOF_MS))
+        close(this, synapse);
+      else if (isTending) tend(this, synapse, waitMs);
+    }
+    this.prober.poll(this, waitMs);
   }
 }
 
@@ -174,19 +216,13 @@ function receiveSealed(synapses: Synapses, synapse: Synapse, from: Address, data
   else context.drop(Drop.Malformed, synapse.peerId, from);
 }
 
-/** Once a wait: closes the silent, and pings the doubtful and the one whose turn it is. */
-function tend(synapses: Synapses, waitMs: number, turn: number): void {
-  const context = synapses.context;
-  let place = 0;
-  for (const synapse of synapses.table) {
-    if (synapse.peerId === 0) continue;
-    const silentMs = context.nowMs - synapse.askedAtMs;
-    if (silentMs > Math.max(SILENT_WAITS * waitMs, SILENT_MS_MIN) || synapse.sent > COUNTER_MAX)
-      dismiss(synapses, synapse);
-    else if (synapse.keyId !== synapses.keys[0].id) sendHello(synapses, synapse.address, -1);
-    if (silentMs > waitMs || place === turn) ping(context, synapse);
-    place++;
-  }
+/** Once a wait, for a synapse that is in doubt: closes it if it is silent, and else renews or pings it. */
+function tend(synapses: Synapses, synapse: Synapse, waitMs: number): void {
+  const silentMs = synapses.context.nowMs - synapse.askedAtMs;
+  if (silentMs > Math.max(SILENT_WAITS * waitMs, SILENT_MS_MIN) || synapse.sent >= COUNTER_MAX)
+    return dismiss(synapses, synapse);
+  if (synapse.keyId !== synapses.keys[0].id) sendHello(synapses, synapse.address, -1, false);
+  if (silentMs > waitMs) ping(synapses.context, synapse);
 }
 
 function ping(context: Context, synapse: Synapse): void {
@@ -207,10 +243,10 @@ function close(synapses: Synapses, synapse: Synapse): void {
   const neighbours = synapses.neighbours;
   synapses.user.closed(synapse);
   // The peer may have moved during the session. Its next handshake says which subscriptions it takes part in.
-  if (neighbours.find(synapse.address) < 0) neighbours.learn(synapse.address, synapse.peerId, -1, false);
-  for (let row = 0; row < neighbours.count; row++)
-    if (neighbours.id(row) === synapse.peerId) neighbours.setTries(row, 0);
+  let row = neighbours.find(synapse.address);
+  if (row < 0) row = neighbours.learn(synapse.address, synapse.peerId, -1, false);
+  if (row >= 0) neighbours.setTries(row, 0);
   synapse.peerId = 0;
-  synapses.count--;
+  synapses.recount();
   synapses.prober.hurry(synapses);
 }

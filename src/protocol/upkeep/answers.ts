@@ -12,7 +12,7 @@ import {
   takeNumber,
   takeText,
   written,
-} from "../groups/cursor.js";
+} from "../base/cursor.js";
 import type { Groups } from "../groups/groups.js";
 import { TYPE_BYTES_MAX, UPKEEP_BYTES_MAX } from "../groups/limits.js";
 import { Channel } from "../groups/message.js";

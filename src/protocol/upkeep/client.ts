@@ -11,13 +11,13 @@ import {
   takeByte,
   takeNumber,
   written,
-} from "../groups/cursor.js";
+} from "../base/cursor.js";
 import type { Message } from "../groups/message.js";
 import { ANY, Channel } from "../groups/message.js";
 import { sendsLeft } from "../groups/outbox.js";
-import type { Send } from "../groups/tally.js";
+import type { Send } from "../groups/state.js";
 import { NAME_BYTES_MAX } from "../base/limits.js";
-import type { Subscription } from "../subscription.js";
+import type { KeptSubscription } from "./kept.js";
 import type { Controls, InterestReport, KeyReport, Status } from "./reports.js";
 import { takeControls, takeInterests, takeKeys, takeStatus, takeValue } from "./reports.js";
 import type { SettingValue } from "./settings.js";
@@ -55,7 +55,7 @@ export class UpkeepClient {
   questions: Question[] = [];
   lastId: number;
 
-  constructor(readonly subscription: Subscription) {
+  constructor(readonly subscription: KeptSubscription) {
     this.lastId = randomId(subscription.context.platform);
     listen(this);
   }

@@ -73,7 +73,7 @@ export class KeyChange {
       enrol(this, name, true);
     }
     enrol(this, this.context.name, true);
-    this.context.wake(this.context.nowMs);
+    this.context.wakeNow();
   }
 
   holders(): KeyHolder[] {

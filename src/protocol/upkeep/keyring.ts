@@ -2,9 +2,9 @@
 import type { Bytes } from "../base/bytes.js";
 import { sameBytes } from "../base/bytes.js";
 import { randomId } from "../base/context.js";
-import type { Device } from "../device.js";
-import type { Cursor } from "../groups/cursor.js";
-import { isSpoilt, putByte, putBytes, putNumber, takeBytes, takeNumber } from "../groups/cursor.js";
+import type { KeptDevice } from "./kept.js";
+import type { Cursor } from "../base/cursor.js";
+import { isSpoilt, putByte, putBytes, putNumber, takeBytes, takeNumber } from "../base/cursor.js";
 import type { Platform } from "../base/platform.js";
 import { FINGERPRINT_BYTES, KEY_BYTES, KEYS_RECORD, Operation, Result } from "./wire.js";
 
@@ -31,12 +31,12 @@ function keyAt(keyring: Bytes, at: number): Bytes {
   return keyring.slice(at, at + KEY_BYTES);
 }
 
-function putInForce(device: Device, keyring: Bytes): void {
+function putInForce(device: KeptDevice, keyring: Bytes): void {
   device.setKeys(keyAt(keyring, At.Primary), keyring[At.HasOther] ? keyAt(keyring, At.Other) : undefined);
 }
 
 /** Puts the stored keys in force, unless the device was flashed with another key since they were stored. */
-export function loadKeyring(device: Device, provisioned: Bytes): Bytes {
+export function loadKeyring(device: KeptDevice, provisioned: Bytes): Bytes {
   const platform = device.context.platform;
   const keyring = platform.alloc(At.End);
   keyring[At.Version] = KEYRING_VERSION;
@@ -54,7 +54,7 @@ export function loadKeyring(device: Device, provisioned: Bytes): Bytes {
 }
 
 /** Carries out Stage, Switch or Retire, on the very state that the asker has seen. */
-export function changeKeys(device: Device, keyring: Bytes, step: Operation, request: Cursor): Result {
+export function changeKeys(device: KeptDevice, keyring: Bytes, step: Operation, request: Cursor): Result {
   const platform = request.platform;
   const isStage = step === Operation.Stage;
   const revision = takeNumber(request);
@@ -79,7 +79,7 @@ export function changeKeys(device: Device, keyring: Bytes, step: Operation, requ
   return Result.Done;
 }
 
-export function putKeys(answer: Cursor, device: Device, keyring: Bytes): void {
+export function putKeys(answer: Cursor, device: KeptDevice, keyring: Bytes): void {
   putNumber(answer, keyring.getAt(At.Revision, "i32"));
   putByte(answer, device.synapses.allUnderPrimaryKey() ? 1 : 0);
   putByte(answer, keyring[At.HasOther]);

@@ -1,10 +1,9 @@
 import type { Groups } from "../groups/groups.js";
 import { findWatchers } from "../groups/keys.js";
 import { Channel } from "../groups/message.js";
-import { isEmpty } from "../groups/sets.js";
-import type { Send } from "../groups/tally.js";
+import type { Send } from "../groups/state.js";
 import { groupOf } from "../groups/tuple.js";
-import { MemberSet } from "../base/member-set.js";
+import { noMembers } from "../base/member-set.js";
 import { NOTICE } from "./wire.js";
 
 /** Tells one subscription's watchers that this device's outputs or settings changed, until all of them know. */
@@ -12,7 +11,7 @@ export class Notifier {
   /** A boot is a change too. */
   isOwed = true;
   send: Send | undefined = undefined;
-  watchers = new MemberSet(0, 0);
+  watchers = noMembers();
   /** The directory in which the watchers were looked up. */
   version = 0;
 
@@ -28,7 +27,7 @@ export function pollNotifier(notifier: Notifier): void {
     notifier.watchers = watchers;
     notifier.version = groups.naming.version;
   }
-  if (!notifier.isOwed || isEmpty(notifier.watchers) || !groups.subscription.isMember()) return;
+  if (!notifier.isOwed || notifier.watchers.isEmpty() || !groups.carrier.isMember) return;
   notifier.isOwed = false;
   if (notifier.send) groups.cancel(notifier.send);
   notifier.send = groups.send(groupOf(NOTICE), "", {

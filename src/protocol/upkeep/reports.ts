@@ -1,8 +1,8 @@
 // What a device's answers say, and how the asker reads them. A reader may run past the end: check the cursor after it.
 import { DROP_KINDS, dropName } from "../base/drops.js";
 import type { Roster } from "../following/roster.js";
-import type { Cursor } from "../groups/cursor.js";
-import { takeByte, takeBytes, takeList, takeNumber, takeText } from "../groups/cursor.js";
+import type { Cursor } from "../base/cursor.js";
+import { takeByte, takeBytes, takeList, takeNumber, takeText } from "../base/cursor.js";
 import type { SettingValue } from "./settings.js";
 import type { OutputState } from "./upkeep.js";
 import { FINGERPRINT_BYTES } from "./wire.js";

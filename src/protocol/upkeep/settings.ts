@@ -1,8 +1,8 @@
 // A device's settings: what was provisioned, and what has been set over the network since. The table is the record.
 import type { Bytes } from "../base/bytes.js";
 import { idOf, nameBytes } from "../base/context.js";
-import type { Cursor } from "../groups/cursor.js";
-import { putBytes } from "../groups/cursor.js";
+import type { Cursor } from "../base/cursor.js";
+import { putBytes } from "../base/cursor.js";
 import type { Platform } from "../base/platform.js";
 import { Result, SETTINGS_MAX, SETTINGS_RECORD } from "./wire.js";
 

@@ -1,7 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
-import type { Device } from "../device.js";
+import type { KeptDevice } from "./kept.js";
 import { Drop } from "../base/drops.js";
-import { clip } from "../groups/cursor.js";
+import { clip } from "../base/cursor.js";
 import type { Groups } from "../groups/groups.js";
 import type { Message } from "../groups/message.js";
 import { Channel } from "../groups/message.js";
@@ -44,7 +44,7 @@ function countBoot(platform: Platform): number {
 }
 
 function serve(upkeep: Upkeep, groups: Groups, request: Message): void {
-  const context = groups.subscription.context;
+  const context = groups.carrier.context;
   const to = { instance: 1, type: ANSWER, device: request.from.device };
   if (request.body.length < HEADER_BYTES || !isAddressable(context.platform, to.device))
     return context.drop(Drop.Malformed, request.senderId);
@@ -73,7 +73,7 @@ export class Upkeep {
 
   /** `key` is the provisioned key. It throws a RangeError at bad settings. */
   constructor(
-    readonly device: Device,
+    readonly device: KeptDevice,
     key: Bytes,
     settings: SettingConfig[],
     readonly describe: () => Description,
@@ -98,7 +98,7 @@ export class Upkeep {
   /** Call it when an output has switched, so that watchers hear of it. */
   changed(): void {
     for (const notifier of this.notifiers) notifier.isOwed = true;
-    this.device.context.wake(this.device.context.nowMs);
+    this.device.context.wakeNow();
   }
 
   /** Keeps the start of an error's text for the status, until the next error or boot. */

@@ -4,6 +4,7 @@ import { HostBytes } from "../../../src/host/bytes.js";
 import { hostPrimitives } from "../../../src/host/cryptography.js";
 import { Device } from "../../../src/protocol/device.js";
 import { boardCapacity, hostCapacity } from "../../../src/protocol/base/limits.js";
+import { subscribe } from "../../../src/protocol/parts.js";
 import { virtualBoard } from "./node-board.js";
 import { VirtualGateway } from "./virtual-tcp.js";
 import { PORT } from "./wired.js";
@@ -32,7 +33,7 @@ export class NodeMember {
     const observer = { pulse() {}, receipt: () => this.receipts++, view() {}, verdict() {}, drop() {} };
     const sensors = [..."abcd"].map((sensor) => ({ name: sensor, staleMs: Infinity }));
     this.device = new Device(platform, observer, { name, key: HostBytes.copyOf(KEY), sensors, capacity }, world.nowMs);
-    this.device.subscribe(SUBSCRIPTION);
+    subscribe(this.device, SUBSCRIPTION);
     this.call((device) => sensors.forEach((_, i) => device.setReading(i, i)));
   }
 

@@ -1,7 +1,7 @@
 // Reads and writes messages field by field. A read past the end gives zeros and spoils the cursor, so a parser checks
 // once, when it is done.
-import type { Bytes } from "../base/bytes.js";
-import type { Platform } from "../base/platform.js";
+import type { Bytes } from "./bytes.js";
+import type { Platform } from "./platform.js";
 
 export class Cursor {
   constructor(
