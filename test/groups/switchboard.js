@@ -5,16 +5,13 @@ import { dropName } from "../../src/protocol/base/drops.js";
 import { Groups } from "../../src/protocol/groups/groups.js";
 import { boardCapacity } from "../../src/protocol/base/limits.js";
 import { MemberSet } from "../../src/protocol/base/member-set.js";
-import { seeded } from "../support/bench-fleet.js";
+import { VirtualNetwork } from "../support/network.js";
 
 const INTERVAL_MS = 1000;
 
 export const names = (count) => Array.from({ length: count }, (_, i) => `d${i + 1}`);
 
-export class Switchboard {
-  nowMs = 0;
-  /** Gives the delay of each copy of a payload: none loses it, and two repeat it. */
-  fate = () => [2];
+export class Switchboard extends VirtualNetwork {
   /** Every payload that was routed, once for each recipient. */
   log = [];
   /** The cargo of the last round. */
@@ -22,12 +19,10 @@ export class Switchboard {
   devices = new Map();
   /** Those that get no pulse and send no reply. */
   deaf = new Set();
-  #queue = [];
-  #pulseAtMs = INTERVAL_MS;
 
   /** The first name is the possessor's. */
   constructor(members, { seed = 1, capacity = boardCapacity() } = {}) {
-    this.random = seeded(seed);
+    super({ seed });
     this.capacity = capacity;
     this.slots = [...members];
     this.possessor = members[0];
@@ -37,6 +32,7 @@ export class Switchboard {
     };
     this.ids = members.map((name) => idOf(this.platform, name));
     for (const name of members) this.boot(name);
+    this.after(INTERVAL_MS, () => this.#pulse());
   }
 
   /** Starts a device afresh, and gives its type-groups. */
@@ -63,7 +59,14 @@ export class Switchboard {
     };
     this.#seat(name, roster);
     const groups = new Groups(subscription);
-    this.devices.set(name, { name, context, roster, groups, drops });
+    const poll = () => {
+      context.wakeAtMs = context.choreAtMs = Infinity;
+      this.groups(name).poll();
+    };
+    const device = { name, context, roster, groups, drops, poll, wakeAtMs: () => context.wakeAtMs };
+    this.sleepers.delete(this.devices.get(name));
+    this.sleepers.add(device);
+    this.devices.set(name, device);
     return groups;
   }
 
@@ -93,23 +96,6 @@ export class Switchboard {
     this.groups(to).onRouted(idOf(this.platform, from), payload.slice());
   }
 
-  run(ms) {
-    const untilMs = this.nowMs + ms;
-    for (;;) {
-      let nextMs = Math.min(this.#pulseAtMs, this.#queue[0]?.atMs ?? Infinity);
-      for (const { context } of this.devices.values()) nextMs = Math.min(nextMs, context.wakeAtMs);
-      this.nowMs = Math.min(Math.max(nextMs, this.nowMs), untilMs);
-      if (nextMs > untilMs) return;
-      while (this.#queue[0]?.atMs <= this.nowMs) this.deliver(this.#queue.shift());
-      if (this.#pulseAtMs <= this.nowMs) this.#pulse();
-      for (const { name, context } of this.devices.values()) {
-        if (context.wakeAtMs > this.nowMs) continue;
-        context.wakeAtMs = context.choreAtMs = Infinity;
-        this.groups(name).poll();
-      }
-    }
-  }
-
   #seat(name, roster) {
     roster.ownSlot = this.slots.indexOf(name);
     roster.members = new MemberSet(0, 0);
@@ -120,15 +106,12 @@ export class Switchboard {
     if (!this.slots.includes(from) || !to || to === from) return;
     const entry = { from, to, payload: payload.slice(), sentAtMs: this.nowMs };
     this.log.push(entry);
-    for (const delayMs of this.fate(entry)) {
-      const atMs = this.nowMs + delayMs;
-      this.#queue.splice(this.#queue.findLastIndex((other) => other.atMs <= atMs) + 1, 0, { ...entry, atMs });
-    }
+    this.carry(entry, () => this.deliver(entry));
   }
 
   /** Replies merge up a random tree. */
   #pulse() {
-    this.#pulseAtMs += INTERVAL_MS;
+    this.after(INTERVAL_MS, () => this.#pulse());
     const others = this.slots.filter((name) => name && name !== this.possessor && !this.deaf.has(name));
     const riders = [this.possessor, ...others].map((name) => this.groups(name));
     const pulse = riders[0].pulseCargo();

@@ -6,18 +6,13 @@ import { Device } from "../../src/protocol/device.js";
 import { dropName } from "../../src/protocol/base/drops.js";
 import { boardCapacity } from "../../src/protocol/base/limits.js";
 import { subscribe } from "../../src/protocol/parts.js";
+import { VirtualNetwork } from "./network.js";
+
+const CURRENT = { Device, subscribe, boardCapacity };
 
 export const keyOf = (label) => HostBytes.copyOf(createHash("sha256").update(label).digest());
 
-export function seeded(seed) {
-  let state = Math.imul(seed, 0x9e3779b1);
-  return () => {
-    state = (state + 0x6d2b79f5) | 0;
-    const mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    const more = mixed ^ (mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61));
-    return ((more ^ (more >>> 14)) >>> 0) / 2 ** 32;
-  };
-}
+export { seeded } from "./network.js";
 
 const LINKED = {
   mesh: () => true,
@@ -29,10 +24,10 @@ const LINKED = {
 
 /**
  * Devices d1 to dN. `topology` is a name or `(a, b, n) => boolean` over indexes with a < b. `configure(name)` may give
- * `{ key, sensors, capacity, subscriptions, intervalMs, invited, floors, drift, off }`. `onBoot(node)` runs at each boot.
+ * `{ key, sensors, capacity, subscriptions, intervalMs, invited, floors, drift, off, role, protocol, costMs }`, where `protocol` is
+ * that of another release and `costMs` what each datagram adds to the time that it has computed. `onBoot(node)` runs at each boot.
  */
-export class BenchFleet {
-  nowMs = 0;
+export class BenchFleet extends VirtualNetwork {
   /** Every observer call, as `{ t, device, event, ... }`. */
   events = [];
   /** Every datagram sent, as `{ t, from, to, datagram }`, while `tap` is set. */
@@ -42,26 +37,18 @@ export class BenchFleet {
   /** `(from, to, datagram) => true` loses that datagram. */
   filter = undefined;
   #cuts = new Set();
-  #inFlight = [];
 
-  constructor({
-    size = 3,
-    topology = "mesh",
-    seed = 1,
-    loss = 0,
-    delayMs = 2,
-    jitterMs = 0,
-    duplicate = 0,
-    configure = () => ({}),
-    onBoot = () => {},
-  } = {}) {
-    Object.assign(this, { loss, delayMs, jitterMs, duplicate, onBoot, random: seeded(seed) });
+  constructor({ size = 3, topology = "mesh", configure = () => ({}), onBoot = () => {}, ...network } = {}) {
+    super(network);
+    this.onBoot = onBoot;
     const linked = LINKED[topology] ?? topology;
     this.linked = (a, b) => a !== b && linked(Math.min(a.index, b.index), Math.max(a.index, b.index), size);
     this.nodes = Array.from({ length: size }, (_, index) => {
       const name = `d${index + 1}`;
       return { name, index, address: index + 1, config: configure(name), flash: new Map(), frozenUntilMs: 0 };
     });
+    for (const node of this.nodes)
+      this.sleepers.add({ wakeAtMs: () => this.#wakeOf(node), poll: () => this.#poll(node) });
     for (const node of this.nodes) if (!node.config.off) this.start(node.name);
   }
 
@@ -93,10 +80,11 @@ export class BenchFleet {
 
   start(name) {
     const node = this.node(name);
+    const { Device, subscribe, boardCapacity } = node.config.protocol ?? CURRENT;
     const {
       key = keyOf("fleet"),
       sensors = [{ name: "temperature", staleMs: Infinity }],
-      capacity = boardCapacity(),
+      capacity = boardCapacity(node.config.role === "follower"),
     } = node.config;
     const {
       intervalMs = 1000,
@@ -149,21 +137,7 @@ export class BenchFleet {
   inject(name, from, datagram) {
     const node = this.node(name);
     node.device.receive(from, HostBytes.copyOf(datagram), this.clockOf(node));
-  }
-
-  run(forMs) {
-    this.runUntil(() => false, forMs);
-  }
-
-  /** Runs until `isDone()` or for `limitMs`, and says whether it got done. */
-  runUntil(isDone, limitMs) {
-    const endMs = this.nowMs + limitMs;
-    while (!isDone()) {
-      if (this.#step(endMs)) continue;
-      this.nowMs = endMs;
-      return false;
-    }
-    return true;
+    node.device.context.busyMs += node.config.costMs ?? 0;
   }
 
   /** True if these devices, by default all that run, are one whole roster that has its receipt. */
@@ -193,40 +167,25 @@ export class BenchFleet {
   }
 
   #wakeOf(node) {
+    if (!node.device) return Infinity;
     const wakeMs = node.bootedAtMs + node.device.context.wakeAtMs / (1 + (node.config.drift ?? 0));
-    return Math.max(this.nowMs, node.frozenUntilMs, Math.ceil(wakeMs));
+    return Math.max(node.frozenUntilMs, Math.ceil(wakeMs));
   }
 
-  #step(endMs) {
-    let first;
-    let firstMs = Infinity;
-    for (const node of this.nodes) {
-      const wakeMs = node.device ? this.#wakeOf(node) : Infinity;
-      if (wakeMs < firstMs) [first, firstMs] = [node, wakeMs];
-    }
-    const arrivalMs = this.#inFlight[0]?.atMs ?? Infinity;
-    if (Math.min(firstMs, arrivalMs) > endMs) return false;
-    this.nowMs = Math.min(firstMs, arrivalMs);
+  #poll(node) {
     // Rounding a drifting clock can leave it a hair short of the time that it asked for.
-    if (firstMs <= arrivalMs) first.device.poll(Math.max(this.clockOf(first), first.device.context.wakeAtMs));
-    else {
-      const { from, to, datagram } = this.#inFlight.shift();
-      if (to.device && to.frozenUntilMs <= this.nowMs) this.inject(to.name, from, datagram);
-    }
-    return true;
+    node.device.poll(Math.max(this.clockOf(node), node.device.context.wakeAtMs));
   }
 
   #send(from, address, datagram) {
     const to = this.nodes.find((node) => node.address === address);
+    const sent = { t: this.nowMs, from: from.name, to: to?.name, datagram };
+    const source = from.address;
     this.sentCount++;
-    if (this.tap) this.datagrams.push({ t: this.nowMs, from: from.name, to: to?.name, datagram });
+    if (this.tap) this.datagrams.push(sent);
     if (!to || !this.linked(from, to) || this.#cuts.has(`${from.name}>${to.name}`)) return;
-    if (this.filter?.(from.name, to.name, datagram) || this.random() < this.loss) return;
-    for (let copies = this.random() < this.duplicate ? 2 : 1; copies > 0; copies--) {
-      const atMs = this.nowMs + this.delayMs + Math.round(this.random() * this.jitterMs);
-      const before = this.#inFlight.findLastIndex((other) => other.atMs <= atMs);
-      this.#inFlight.splice(before + 1, 0, { atMs, from: from.address, to, datagram });
-    }
+    if (this.filter?.(from.name, to.name, datagram)) return;
+    this.carry(sent, () => to.device && to.frozenUntilMs <= this.nowMs && this.inject(to.name, source, datagram));
   }
 
   #platform(node) {

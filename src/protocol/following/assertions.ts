@@ -5,9 +5,10 @@ import { randomId } from "../base/context.js";
 import { Drop, dropName } from "../base/drops.js";
 import { Frame, newFrame } from "../base/frames.js";
 import { MEMBERS_MAX, PAGE_BYTES_MAX } from "../base/limits.js";
-import { retryGapMs, sendFrame } from "../synapse/synapse.js";
+import { sendFrame } from "../synapse/synapse.js";
 import type { Edge } from "./edges.js";
 import { newEntry } from "./entries.js";
+import { pauseBeforeRetry } from "./exchange.js";
 import type { Member } from "./member.js";
 
 export const enum Assertion {
@@ -193,8 +194,7 @@ function pursue(member: Member, memo: Bytes): void {
   if (!to || !context.isDue(memo.getAt(MemoAt.Due, "f64"))) return;
   frame.setAt(AssertionAt.Age, "u32", Math.floor(context.nowMs - memo.getAt(MemoAt.Born, "f64")));
   sendFrame(context, to.synapse, frame);
-  const dueAtMs =
-    context.nowMs + retryGapMs(to.synapse.rttMs + member.tripMs / 2, memo[MemoAt.Tries], member.waitMs / TRIES_A_ROUND);
+  const dueAtMs = context.nowMs + pauseBeforeRetry(member, to, member.tripMs / 2, memo[MemoAt.Tries], TRIES_A_ROUND);
   memo.setAt(MemoAt.Due, "f64", dueAtMs);
   memo[MemoAt.Tries] = Math.min(memo[MemoAt.Tries] + 1, 255);
   context.wake(dueAtMs);

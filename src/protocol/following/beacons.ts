@@ -65,7 +65,7 @@ function askToJoin(member: Member, edge: Edge, reign: number, weight: number, wa
   member.joinedWeight = weight;
   member.joinAtMs = context.nowMs + waitMs * 0.9;
   // Where boards have many neighbours, most of a side asks for itself, and the possessor would read each name many times.
-  const isWayIn = member.synapses.peers < context.capacity.sought;
+  const isWayIn = member.synapses.peers < context.capacity.sought || member.isPossessor();
   if (leader && isWayIn && member.hearsPossessor() && reign !== member.round.reign) leader.bringSide(edge);
   else assertOwnJoin(member, edge);
 }

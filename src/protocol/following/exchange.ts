@@ -13,6 +13,7 @@ import { isOpenTo, ReplyAt, ReplyFlag, sendReply, takeRecords } from "./replies.
 export const OVERDUE_BEATS = 1.25;
 /** Retries slow down to this many a round: enough for 30% loss on every hop. */
 export const TRIES_A_ROUND = 32;
+const STRAINED_TRIES_A_ROUND = 5;
 /** Unanswered retries after which a member replies without that child. It keeps trying all the same. */
 const PATIENT_TRIES = 3;
 /** By this share of the wait a round is late, and members share what they have, so that it is in everyone's view. */
@@ -48,14 +49,27 @@ function lacks(edge: Edge, members: MemberSet): boolean {
   return ((members.low & ~edge.knownLow) | (members.high & ~edge.knownHigh)) !== 0;
 }
 
-/** Silence on a link that loses nothing is more likely a busy peer than a lost datagram, so retries thin out fast. */
+/**
+ * The pause before retry number `tries`. Silence on a link that loses nothing is more likely a busy peer than a lost
+ * datagram, so retries then thin out fast. Where time is short they are rare from the first.
+ */
+export function pauseBeforeRetry(
+  member: Member,
+  edge: Edge,
+  tripMs: number,
+  tries: number,
+  triesARound: number,
+): number {
+  const waitMs = member.waitMs;
+  const haste = isLossy(edge.synapse) ? 1 : 2;
+  const gapMs = retryGapMs(edge.synapse.rttMs + tripMs, tries * haste, (waitMs / triesARound) * haste);
+  return member.exchange.strainedRounds > 0 ? Math.max(gapMs, waitMs / STRAINED_TRIES_A_ROUND) : gapMs;
+}
+
 export function schedule(member: Member, edge: Edge, triesARound: number): void {
-  const { context, waitMs } = member;
-  const synapse = edge.synapse;
-  const gapMs = isLossy(synapse)
-    ? retryGapMs(synapse.rttMs, edge.tries, waitMs / triesARound)
-    : retryGapMs(synapse.rttMs, edge.tries * 2, (waitMs / triesARound) * 2);
-  edge.dueAtMs = context.nowMs + Math.min(gapMs, waitMs / 4);
+  const context = member.context;
+  edge.dueAtMs =
+    context.nowMs + Math.min(pauseBeforeRetry(member, edge, 0, edge.tries, triesARound), member.waitMs / 4);
   if (context.nowMs >= member.exchange.lateAtMs) context.wake(edge.dueAtMs);
 }
 

@@ -3,8 +3,9 @@ import { sendHello } from "./handshake.js";
 import { QUICK_TRIES } from "./neighbours.js";
 import type { Synapses } from "./synapses.js";
 
-/** About what a handshake takes a board, so that it does not begin many more than it seeks. */
-const QUICK_GAP_MS = 30;
+const QUICK_GAP_MS = 20;
+/** About what a handshake takes two busy boards. With more addresses than it seeks, a board awaits each outcome. */
+const HANDSHAKE_MS = 100;
 /** Waits between slow hellos: a split heals within 8 intervals, at a third of a datagram a pulse. */
 const SLOW_WAITS = 3;
 const SLOW_GAP_MS_MAX = 60000;
@@ -96,6 +97,6 @@ function probeQuickly(synapses: Synapses): number {
   if (best < 0) return Infinity;
   sendHello(synapses, neighbours.address(best), best, false);
   neighbours.setTries(best, fewest + 1);
-  // The longer pause comes before an address is tried again.
-  return QUICK_GAP_MS * (count === 1 ? 8 : 1 + 4 * fewest);
+  const isChoosy = count === 1 || count > synapses.table.length;
+  return (isChoosy ? HANDSHAKE_MS : QUICK_GAP_MS) * (1 + 2 * fewest);
 }

@@ -24,7 +24,6 @@ export const hasReceipt = (board, members) =>
 /** The protocol on Node with four readings, on a world's clock. */
 export class NodeMember {
   receipts = 0;
-  #wakeAtMs = Infinity;
 
   constructor(world, name, send, capacity = boardCapacity()) {
     this.world = world;
@@ -34,6 +33,7 @@ export class NodeMember {
     const sensors = [..."abcd"].map((sensor) => ({ name: sensor, staleMs: Infinity }));
     this.device = new Device(platform, observer, { name, key: HostBytes.copyOf(KEY), sensors, capacity }, world.nowMs);
     subscribe(this.device, SUBSCRIPTION);
+    world.sleepers.add(this);
     this.call((device) => sensors.forEach((_, i) => device.setReading(i, i)));
   }
 
@@ -45,14 +45,14 @@ export class NodeMember {
     if (this.isStopped) return;
     this.device.setTime(this.world.nowMs);
     work(this.device);
-    const atMs = Math.ceil(this.device.context.wakeAtMs);
-    if (atMs >= this.#wakeAtMs) return;
-    this.#wakeAtMs = atMs;
-    this.world.after(Math.max(0, atMs - this.world.nowMs), () => {
-      if (this.#wakeAtMs !== atMs) return;
-      this.#wakeAtMs = Infinity;
-      this.call((device) => device.poll(this.world.nowMs));
-    });
+  }
+
+  wakeAtMs() {
+    return this.isStopped ? Infinity : Math.ceil(this.device.context.wakeAtMs);
+  }
+
+  poll() {
+    this.device.poll(this.world.nowMs);
   }
 }
 

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { Vm } from "../../../sim/vm/vm.js";
 import { compile } from "../../../src/toolchain/compile.js";
+import { VirtualNetwork } from "../../support/network.js";
 
 export const KEY = Buffer.alloc(32, 1);
 export const OTHER_KEY = Buffer.alloc(32, 2);
@@ -25,42 +26,9 @@ export function seededBytes(seed) {
   return (length) => createHash("shake256", { outputLength: length }).update(`${seed} ${count++}`).digest();
 }
 
-/** A virtual clock, and real VMs that run on it. */
-export class World {
-  nowMs = 0;
-  /** Latest first. */
-  #events = [];
+/** The virtual network, with real VMs on it. */
+export class World extends VirtualNetwork {
   #boots = 0;
-
-  after(delayMs, action) {
-    const atMs = this.nowMs + delayMs;
-    this.#events.splice(this.#events.findLastIndex((event) => event.atMs > atMs) + 1, 0, { atMs, action });
-  }
-
-  run(ms) {
-    this.#runUntil(() => false, ms);
-  }
-
-  /** Runs until the condition holds, and gives the time that took. */
-  until(what, condition, withinMs) {
-    const startMs = this.nowMs;
-    assert.ok(this.#runUntil(condition, withinMs), `${what} within ${withinMs} ms`);
-    return this.nowMs - startMs;
-  }
-
-  #runUntil(condition, ms) {
-    const untilMs = this.nowMs + ms;
-    while (!condition()) {
-      if (!(this.#events.at(-1)?.atMs <= untilMs)) {
-        this.nowMs = untilMs;
-        return false;
-      }
-      const { atMs, action } = this.#events.pop();
-      this.nowMs = atMs;
-      action();
-    }
-    return true;
-  }
 
   /** Boots a VM. `socketOf` gets a function that gives the VM a socket event. A panic fails the test. */
   boot(options, socketOf) {

@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { floorAt, floorOf, fleetWithFloors, holders } from "../floor/bench.js";
+import { BenchFleet } from "../support/bench-fleet.js";
+
+const waitsOf = (fleet, since) => new Set(fleet.eventsOf("pulse", { since }).map(({ wait }) => wait));
+
+/** A formed fleet whose possessor is d1. */
+function ledByFirst(options) {
+  const fleet = new BenchFleet(options).form();
+  fleet.at("d1").cede("d1");
+  fleet.run(5000);
+  return fleet;
+}
+
+describe("the possessor's pace", () => {
+  it("slows for rounds that outlast the interval, keeps the roster, and returns", () => {
+    const fleet = ledByFirst({ size: 6, topology: "line" });
+    const since = fleet.nowMs;
+    fleet.delayMs = 200;
+    fleet.run(30_000);
+    assert.ok(fleet.at("d6").round.isSlowed());
+    assert.ok(fleet.eventsOf("receipt", { since: since + 15_000, device: "d6" }).length >= 3);
+    fleet.delayMs = 2;
+    fleet.run(12_000);
+    assert.deepEqual(waitsOf(fleet, fleet.nowMs - 3000), new Set([1000]));
+    assert.ok(fleet.eventsOf("pulse", { since }).every((e) => e.possessor === "d1" && e.members.length === 6));
+  });
+
+  it("slows for a possessor that computes for most of the interval", () => {
+    const fleet = ledByFirst({ size: 5 });
+    fleet.node("d1").config.costMs = 200;
+    fleet.run(15_000);
+    assert.ok(fleet.at("d5").waitMs() >= 1600);
+  });
+
+  it("holds for dead members, and for loss", () => {
+    const fleet = ledByFirst({ size: 8 });
+    const since = fleet.nowMs;
+    for (const name of ["d6", "d7", "d8"]) fleet.crash(name);
+    fleet.loss = 0.3;
+    fleet.run(30_000);
+    assert.deepEqual(waitsOf(fleet, since), new Set([1000]));
+  });
+
+  it("holds for one slow link, and the others still see each other", () => {
+    const fleet = ledByFirst({ size: 5 });
+    const since = fleet.nowMs;
+    fleet.fate = ({ from, to }) => [from === "d5" || to === "d5" ? 700 : 2];
+    fleet.run(30_000);
+    assert.deepEqual(waitsOf(fleet, since), new Set([1000]));
+    for (const { device, heard } of fleet.eventsOf("view", { since }))
+      assert.ok(device === "d5" || ["d1", "d2", "d3", "d4"].every((name) => heard.includes(name)));
+  });
+});
+
+describe("slow links", () => {
+  for (const [size, delayMs] of [
+    [5, 200],
+    [3, 600],
+    [8, 150],
+  ])
+    it(`leave the floor with the far end of a line of ${size}, at ${delayMs} ms a hop`, () => {
+      const voters = Array.from({ length: size }, (_, i) => `d${i + 1}`);
+      const fleet = fleetWithFloors({ size, topology: "line", floorsOf: () => [floorOf(voters)] });
+      fleet.at("d1").cede("d1");
+      floorAt(fleet, voters.at(-1)).request();
+      fleet.run(6000);
+      fleet.delayMs = delayMs;
+      assert.ok(!fleet.runUntil(() => holders(fleet).length === 0, 90_000));
+    });
+
+  it("that lose datagrams too still give nine receipts in ten", () => {
+    const fleet = new BenchFleet({ size: 8, topology: "star", loss: 0.1, delayMs: 30, jitterMs: 270 });
+    fleet.run(130_000);
+    assert.ok(fleet.eventsOf("receipt", { since: 30_000 }).length >= 720);
+  });
+});
+
+describe("forming", () => {
+  it("takes each of 32 boards few handshakes", () => {
+    const fleet = new BenchFleet({ size: 32 });
+    fleet.tap = true;
+    fleet.form().run(30_000);
+    const CONFIRM_BYTES = 80;
+    const confirms = fleet.datagrams.filter(
+      ({ datagram }) => datagram[0] === 0x11 && datagram.length === CONFIRM_BYTES,
+    );
+    assert.ok(confirms.length <= 3 * 32, `${confirms.length} handshakes`);
+  });
+});
