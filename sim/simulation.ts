@@ -77,10 +77,10 @@ export class Simulation {
       },
       overhear: (device, datagram) => this.judge.overhear(device, datagram),
     });
-    const { timeline, boards, network } = this.world;
+    const { timeline, boards, site } = this.world;
     const ground = {
-      isRunning: (place: number) => boards[place].isUp && !boards[place].isFrozen,
-      linkOf: (from: number, to: number) => network.linkOf(from, to),
+      isRunning: (place: number) => boards[place].isRunning,
+      linkOf: (from: number, to: number) => site.linkOf(from, to),
     };
     this.judge = new Judge(scenario, ground, ({ check, text }) =>
       this.record({ t: timeline.nowMs, device: null, event: "violation", text: `${check}: ${text}` }),

@@ -2,7 +2,7 @@ import type { Address } from "../../src/protocol/base/platform.js";
 import type { Program, Wifi } from "../engine.js";
 import type { NodeEngine } from "../node/engine.js";
 import { Random } from "../random.js";
-import { type Scenario, shortestIntervalMs } from "../scenario/scenario.js";
+import { type LinkSettings, type Scenario, shortestIntervalMs } from "../scenario/scenario.js";
 import { BROADCAST_IP, BROADCAST_MAC, type Packet, type Station, type Wire } from "../w5500/lan.js";
 import type { SimulatedBoard } from "../world/board.js";
 import type { Network } from "../world/network.js";
@@ -57,6 +57,30 @@ export class Site implements GatewaySite {
     const take = this.takers.get(place);
     if (take) take(from, datagram);
     else this.boardAt(place).receive(from, datagram);
+  }
+
+  /** As the network has it, but a tethered board is only as well connected as its way to a gateway. */
+  linkOf(from: number, to: number): LinkSettings | undefined {
+    const ways = [this.network.linkOf(from, to), ...[from, to].flatMap((place) => this.tetherOf(place))];
+    if (!ways.every((way) => way !== undefined)) return undefined;
+    const worst = (key: keyof LinkSettings): number => Math.max(...ways.map((way) => way[key]));
+    return {
+      loss: worst("loss"),
+      delayMs: worst("delayMs"),
+      jitterMs: worst("jitterMs"),
+      duplicate: worst("duplicate"),
+    };
+  }
+
+  /** The ways to the gateways that a board could be using, or one `undefined` if it needs one and has none. */
+  private tetherOf(place: number): (LinkSettings | undefined)[] {
+    const { link } = this.scenario.devices[place];
+    if (link.type !== "tether") return [];
+    const ways = this.scenario.gateways
+      .filter(({ host, port }) => link.gateways.some((listed) => listed.host === host && listed.port === port))
+      .filter((gateway) => this.boardAt(gateway.place).isRunning && this.network.pathOf(gateway.place, place))
+      .flatMap((gateway) => this.network.pathOf(place, gateway.place) ?? []);
+    return ways.length > 0 ? ways : [undefined];
   }
 
   /** What runs on a machine that is no board. */

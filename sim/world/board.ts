@@ -92,6 +92,10 @@ export class SimulatedBoard implements Board {
     return this.state === "running" || this.state === "booting";
   }
 
+  get isRunning(): boolean {
+    return this.isUp && !this.isFrozen;
+  }
+
   get isFrozen(): boolean {
     return this.around.timeline.nowMs < this.thawAtMs;
   }

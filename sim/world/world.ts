@@ -52,6 +52,7 @@ function neighboursOf(links: Scenario["links"], place: number): number[] {
 export class World {
   readonly timeline = new Timeline();
   readonly network: Network;
+  readonly site: Site;
   readonly boards: SimulatedBoard[];
   /** The boards, and after them the gateways that are no members. Nothing of those is in the trace. */
   readonly machines: SimulatedBoard[];
@@ -68,7 +69,7 @@ export class World {
       sent: (from, to, datagram) => this.sent(from, to, datagram),
       deliver: (to, source, datagram) => site.deliver(to, source, datagram),
     }));
-    const site: Site = new Site(scenario, timeline, network, (place) => this.machines[place]);
+    const site: Site = (this.site = new Site(scenario, timeline, network, (place) => this.machines[place]));
     const hosts = nodeEngine(specs);
     const boot = (board: SimulatedBoard): ReturnType<Engine["boot"]> =>
       board.spec.chip ? engine.boot(board) : site.bootHost(board, hosts);

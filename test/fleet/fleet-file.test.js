@@ -51,7 +51,7 @@ describe("a fleet file", () => {
       gateways: [{ host: "pi.lan", port: 7500 }],
     });
     const { link } = withDevice("{ board: waveshare_esp32s3_eth }", "gateways: [pi.lan]");
-    assert.deepEqual(link.pins, { sck: 13, mosi: 11, miso: 12, cs: 14, reset: 9 });
+    assert.deepEqual(link.pins, { sck: 13, mosi: 11, miso: 12, cs: 14, reset: 9, int: 10 });
   });
 
   it("takes a static address with its prefix length", () => {

@@ -10,10 +10,10 @@ describe("listed devices on a tether", function () {
   it("share a roster with their gateway, warn while it is off, and come back to it", async () => {
     const events = [
       { at: "15s", crash: "gateway" },
-      { at: "45s", start: "gateway" },
+      { at: "70s", start: "gateway" },
     ];
-    const expect = ["steady 10s..15s d1..d4,gateway", "steady 65s..75s d1..d4,gateway"];
-    const logs = await run("tether", { duration: "75s", events, expect }, "log");
+    const expect = ["steady 10s..15s d1..d4,gateway", "steady 90s..100s d1..d4,gateway"];
+    const logs = await run("tether", { duration: "100s", events, expect }, "log");
     assert.deepEqual(new Set(logs.map(({ level }) => level)), new Set(["warning"]));
     assert.match(logs[0].text, /^gateway gateway:7401 does not answer/);
   });
