@@ -11,8 +11,8 @@ const DRIFT_MAX = 0.0049;
 /** Just before 2^31 and 2^32 ms. */
 const UPTIMES = ["2147460s", "4294940s", "400d"];
 const BAD_WIFI = { loss: 0.1, delay: "30ms", jitter: "270ms" };
-const CPUS = [0];
-const FOLLOWERS_CHANCE = 0;
+const CPUS = [0, 0, 0, 0, 1, 1, 1.5, 3];
+const FOLLOWERS_CHANCE = 0.4;
 /** One peer has synapses for this many, and for its neighbours. */
 const FOLLOWERS_MAX = 5;
 
