@@ -105,12 +105,13 @@ export class Judge {
   private watchGuarantees(): void {
     const { scenario, conditions, watchers } = this;
     const isProject = runsProject(scenario);
+    const followers = scenario.devices.filter(({ role }) => role === "follower").map(({ name }) => name);
     const failOf = (key: keyof typeof GUARANTEES): Fail => this.failOf(GUARANTEES[key]);
     for (const subscription of subscriptionNames(scenario.devices)) {
       const rulings = new Rulings(conditions);
       const checks = [
         rulings.watcher,
-        trueReceipts(failOf("receipts")),
+        trueReceipts(followers, failOf("receipts")),
         oneRoster(scenario, subscription, conditions, failOf("roster")),
         noCollapse(scenario, subscription, conditions, failOf("pace")),
         assertionsShow(rulings, failOf("assertions")),

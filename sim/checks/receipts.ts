@@ -11,7 +11,7 @@ interface RoundRecord {
 }
 
 /** Guarantee 1: a receipt is never false, and neither is a view. Every accepted pulse is one that was emitted. */
-export function trueReceipts(fail: Fail): Check {
+export function trueReceipts(followers: string[], fail: Fail): Check {
   const rounds = new RecentMap<RoundRecord>(ROUNDS_KEPT);
   const boots = new Map<string, number>();
 
@@ -47,6 +47,9 @@ export function trueReceipts(fail: Fail): Check {
         fail(`${receipt.device} has a receipt for round ${receipt.round}, which ${missing} had not got`);
     },
     view(view) {
+      // A follower with no peer has rounds of its own, with no pulse.
+      const isLone = followers.includes(view.device) && !rounds.has(view.round);
+      if (isLone && view.heard.every((name) => name === view.device)) return;
       const record = recordOf(view);
       if (!record) return;
       const { members } = record.pulse;

@@ -188,3 +188,21 @@ describe("the check of guarantee 8", () => {
     assert.match(judged(slowRounds(0.05)), /^8\..*d1 still waits 2000 ms/);
   });
 });
+
+describe("the checks, with a follower", () => {
+  const devices = ["d1", { name: "d2", role: "follower" }, "d3"];
+  const loneView = (device, heard) => at(5, device, "view", { round: `${device}/own/1`, heard, readings: {} });
+
+  it("let it alone have a view with no pulse, of itself alone", () => {
+    assert.equal(faultsOf([...healthy, loneView("d2", ["d2"])], { devices }), "");
+    assert.match(faultsOf([...healthy, loneView("d2", ["d1", "d2"])], { devices }), /nobody emitted/);
+    assert.match(faultsOf([...healthy, loneView("d3", ["d3"])], { devices }), /nobody emitted/);
+  });
+
+  it("expect no roster across it", () => {
+    const split = [...rounds(0, 100, ["d1", "d2"]), ...rounds(0, 100, ["d3"])];
+    const isInLine = (a, b) => Math.abs(a - b) === 1;
+    assert.equal(faultsOf(split, { devices }, isInLine), "");
+    assert.match(faultsOf(split, {}, isInLine), /^2\./);
+  });
+});
