@@ -1,6 +1,6 @@
 // A user's handler runs in a fiber of its own, after the protocol's turn. So it may throw or wait, and the pulse goes on.
 import type { Handler } from "../../src/api/types.js";
-import { describeError, reportError } from "../board/upkeep.js";
+import { reportError, reportThrown } from "../board/upkeep.js";
 
 export type { Handler };
 
@@ -18,7 +18,7 @@ export async function guarded<T>(handler: Handler<T>, value: T): Promise<void> {
   try {
     await handler(value);
   } catch (error) {
-    reportError(describeError(error));
+    reportThrown(error);
   }
 }
 
@@ -40,7 +40,7 @@ export function asked(question: () => boolean): boolean {
   try {
     answer = question() === true;
   } catch (error) {
-    reportError(describeError(error));
+    reportThrown(error);
   }
   return answer;
 }

@@ -16,7 +16,14 @@ export function reportError(text: string): void {
   if (isNewFault(text)) console.error(text);
 }
 
-/** The same for what a board is meant to live with, such as a link's outage. */
+/** The console also gets the stack, which the build's debug information turns into lines. */
+export function reportThrown(error: unknown): void {
+  const text = describeError(error);
+  const stack = (error as { __stack__?: Buffer }).__stack__;
+  if (isNewFault(text)) console.error(`${text} [stack ${stack ? stack.toString("hex") : ""}]`);
+}
+
+/** As `reportError`, for what a board is meant to live with, such as a link's outage. */
 export function reportWarning(text: string): void {
   if (isNewFault(text)) console.warn(text);
 }

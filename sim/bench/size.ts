@@ -1,31 +1,51 @@
-// How much of the runtime's room for code the firmware takes.
-import { buildDevice } from "../../src/toolchain/build.js";
-import { parseFleet } from "../../src/fleet/fleet.js";
-import { CODE_BYTES_MAX, codeEnd } from "../../src/toolchain/linker/image.js";
+// How much of the runtime's room for code the firmware leaves, for each link and role.
 import { packagePath } from "../../src/base/package-root.js";
+import { parseFleet } from "../../src/fleet/fleet.js";
+import { buildFirmware } from "../../src/toolchain/build.js";
+import type { Firmware } from "../../src/toolchain/compile.js";
 import type { Figure } from "./figure.js";
 
+export interface Bed {
+  link: keyof typeof BOARDS;
+  role: "peer" | "follower";
+  hasFloor: boolean;
+  /** The code left that every release keeps, so that a program which fits always will. It may rise, and never fall. */
+  promised: number;
+}
+
 const BOARDS = { "Wi-Fi": "esp32s3_devkit_m", W5500: "waveshare_esp32s3_eth" };
-const soil = { driver: "analog", pin: 1 };
-const bed = { program: packagePath("devs/examples/greenhouse/bed.ts"), outputs: { pump: { pin: 2 } } };
-const DEVICES = {
-  "No program, one analogue pin": { sensors: { soil } },
-  "The README's program, a pin, an SHT30 and a relay": { ...bed, sensors: { soil, air: { driver: "sht30" } } },
-  "The same with an AHT20 and a BME680": {
-    ...bed,
-    sensors: { soil, air: { driver: "sht30" }, shed: { driver: "aht20" }, gas: { driver: "bme680" } },
-  },
-};
+
+export const BEDS: Bed[] = [
+  { link: "Wi-Fi", role: "peer", hasFloor: true, promised: 7000 },
+  { link: "Wi-Fi", role: "follower", hasFloor: true, promised: 16_000 },
+  { link: "Wi-Fi", role: "follower", hasFloor: false, promised: 22_000 },
+  { link: "W5500", role: "peer", hasFloor: true, promised: 5000 },
+  { link: "W5500", role: "follower", hasFloor: true, promised: 14_000 },
+];
+
+export const titleOf = ({ link, role, hasFloor }: Bed): string => `${link} ${role}${hasFloor ? "" : " with no floor"}`;
+
+/** An SHT30, an analog probe, a pump, a setting and the README's program. */
+export function buildBed({ link, role, hasFloor }: Bed): Promise<Firmware> {
+  const bed = {
+    board: BOARDS[link],
+    role,
+    program: packagePath("devs/examples/greenhouse/bed.ts"),
+    sensors: { air: { driver: "sht30" }, soil: { driver: "analog", pin: 1 } },
+    outputs: { pump: { pin: 2, floor: hasFloor ? "water" : undefined } },
+    settings: { dry: { default: 30 } },
+  };
+  const floors = hasFloor ? { water: { voters: ["bed"] } } : undefined;
+  const document = { version: 1, fleet: "size", gateways: ["127.0.0.1"], hosts: ["gateway"], floors, devices: { bed } };
+  const fleet = parseFleet(JSON.stringify(document), packagePath("fleet.yaml"));
+  return buildFirmware(fleet, fleet.devices[0]);
+}
 
 export async function measureSize(): Promise<Figure[]> {
   const rows: Figure["rows"] = [];
-  for (const [link, board] of Object.entries(BOARDS))
-    for (const [label, device] of Object.entries(DEVICES)) {
-      const document = { version: 1, fleet: "size", gateways: ["127.0.0.1"], devices: { a: { board, ...device } } };
-      const fleet = parseFleet(JSON.stringify(document), packagePath("fleet.yaml"));
-      const { bytecode } = await buildDevice(fleet, fleet.devices[0], { key: Buffer.alloc(32) });
-      const codeBytes = codeEnd(Buffer.from(bytecode));
-      rows.push([link, label, codeBytes, CODE_BYTES_MAX - codeBytes, bytecode.length]);
-    }
-  return [{ title: "The firmware's size, in bytes", columns: ["Link", "Device", "Code", "Left", "With data"], rows }];
+  for (const bed of BEDS) {
+    const { codeLeft, bytecode } = await buildBed(bed);
+    rows.push([titleOf(bed), codeLeft, bed.promised, bytecode.length]);
+  }
+  return [{ title: "A bed's firmware, in bytes", columns: ["Board", "Code left", "Promised", "With data"], rows }];
 }

@@ -2,6 +2,7 @@ import { hostPrimitives } from "../../src/host/cryptography.js";
 import type { SensorNames } from "../../src/host/trace.js";
 import { hashOf } from "../../src/protocol/base/bytes.js";
 import type { Address } from "../../src/protocol/base/platform.js";
+import { withUserLines } from "../../src/toolchain/stack-trace.js";
 import type { Command } from "../command.js";
 import type { Board, DeviceSpec, Engine, Program } from "../engine.js";
 import { WifiSocket } from "../links/wifi-socket.js";
@@ -71,9 +72,13 @@ export class VmProgram implements Program {
         fun2_DeviceScript__twinMessage: () => (this.vm.calls && this.probe.answer(this.vm.calls) ? 0 : undefined),
       },
       onLog: (text, level) =>
-        board.report({ event: "log", text, level: SENSOR_FAULT.test(text) && level ? "warning" : level }),
+        board.report({
+          event: "log",
+          text: level ? withUserLines(text, flashed.debug) : text,
+          level: SENSOR_FAULT.test(text) && level ? "warning" : level,
+        }),
       onFlash: (partition) => this.saved(partition),
-      onPanic: (reason) => board.report({ event: "panic", reason }),
+      onPanic: (reason) => board.report({ event: "panic", reason: withUserLines(reason, flashed.debug) }),
     });
     this.flash = flash ?? Uint8Array.from(this.vm.runtime.flash());
   }

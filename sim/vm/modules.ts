@@ -1,5 +1,6 @@
 import type { Packet } from "../../src/toolchain/jacdac.js";
 import { GET, SET } from "../../src/toolchain/jacdac.js";
+import { nameOfRole } from "../../src/toolchain/roles.js";
 import type { Runtime } from "../../src/toolchain/runtime.js";
 import { SERVICE } from "../../src/toolchain/runtime.js";
 import type { Role } from "./heap.js";
@@ -134,8 +135,7 @@ export class ModuleBus {
   }
 
   private attach({ name, serviceClass }: Role): Attached | undefined {
-    // A role's name may end in a hint, such as "[int:0]" or "?min=0".
-    const module = this.hardware(name.replace(/(\[(int|app):\d+\]|\?\w+=.*)$/, ""), serviceClass);
+    const module = this.hardware(nameOfRole(name), serviceClass);
     if (!module) return undefined;
     const data = Buffer.alloc(8);
     data.writeUInt32LE(STEADY, 0);

@@ -5,16 +5,17 @@ import { InputError, messageOf } from "../../src/base/errors.js";
 import { packagePath } from "../../src/base/package-root.js";
 import { labelledPins } from "../../src/flash/board-config.js";
 import type { FleetDevice, W5500Pins } from "../../src/fleet/model.js";
-import { provisionOf, sourcesOf } from "../../src/toolchain/build.js";
+import { buildFirmware, provisionOf, sourcesOf } from "../../src/toolchain/build.js";
 import { compile, type CompileOptions } from "../../src/toolchain/compile.js";
 import type { DebugInfo } from "../../src/toolchain/debug-info.js";
 import { partsOf } from "../../src/toolchain/parts.js";
+import { outputRole, sensorRole } from "../../src/toolchain/roles.js";
 import { specifierOf } from "../../src/toolchain/wiring.js";
 import type { DeviceSpec, LinkSpec } from "../engine.js";
 import { WATCHED_FIELDS } from "./events.js";
 import type { Setup } from "./firmware/hooks.js";
 import { HEAP_BYTES } from "./heap.js";
-import { hasShiftedCode, withFreeHooks } from "./image.js";
+import { withFreeHooks } from "./image.js";
 
 export interface Flashed {
   bytecode: Uint8Array;
@@ -86,10 +87,17 @@ function hardwareFor(spec: DeviceSpec): Pick<Flashed, "heapBytes" | "pins" | "w5
 
 function setupFor(spec: DeviceSpec): Setup {
   const device = deviceOf(spec);
-  const names = (parts: { name: string }[]): string[] => (device ? [] : parts.map(({ name }) => name));
+  const names = (parts: { name: string }[], roleOf: (name: string) => string): Setup["sensors"] =>
+    device ? [] : parts.map(({ name }) => ({ name, role: roleOf(name) }));
   const { neighbours, interests } = spec;
   const hasProgram = device?.program !== undefined;
-  return { neighbours, interests, hasProgram, sensors: names(spec.sensors), outputs: names(spec.outputs) };
+  return {
+    neighbours,
+    interests,
+    hasProgram,
+    sensors: names(spec.sensors, sensorRole),
+    outputs: names(spec.outputs, outputRole),
+  };
 }
 
 /**
@@ -101,9 +109,8 @@ export async function flashAll(specs: DeviceSpec[], onBuild?: (title: string) =>
   const flashed = new Map<string, Flashed>();
   for (const spec of specs) {
     const device = deviceOf(spec);
-    const own = (probe?: string): CompileOptions | undefined =>
-      spec.project && device && sourcesOf(spec.project, device, probe);
-    const sources = own(firmwarePath("probe.ts")) ?? listedSources(spec);
+    const own = spec.project && device && sourcesOf(spec.project, device, firmwarePath("probe.ts"));
+    const sources = own ?? listedSources(spec);
     const key = JSON.stringify(sources.files);
     let firmware = compiled.get(key);
     if (!firmware) {
@@ -116,8 +123,7 @@ export async function flashAll(specs: DeviceSpec[], onBuild?: (title: string) =>
       const bytecode = withFreeHooks(built.bytecode);
       compiled.set(key, (firmware = { bytecode, debug: built.debug }));
       // Only the build that `flash` makes can say whether the probe alone is what does not fit.
-      const unprobed = hasShiftedCode(bytecode) ? own() : undefined;
-      if (unprobed) await compile(unprobed);
+      if (spec.project && device && built.codeLeft < 0) await buildFirmware(spec.project, device);
     }
     flashed.set(spec.name, { ...firmware, settings: settingsFor(spec), setup: setupFor(spec), ...hardwareFor(spec) });
   }

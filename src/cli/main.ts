@@ -5,6 +5,7 @@ import { packagePath } from "../base/package-root.js";
 
 const COMMANDS = [
   "init",
+  "check",
   "sim",
   "flash",
   "node",

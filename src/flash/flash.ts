@@ -4,7 +4,6 @@ import { InputError } from "../base/errors.js";
 import { counted, printable, quote } from "../base/words.js";
 import { buildDevice } from "../toolchain/build.js";
 import { CHIPS } from "../fleet/hardware/chips.js";
-import { CODE_BYTES_MAX, codeEnd } from "../toolchain/linker/image.js";
 import { type Fleet, type FleetDevice, PLACEHOLDER_GATEWAY } from "../fleet/model.js";
 import { unknownNames } from "../toolchain/program-names.js";
 import { flashImage } from "../toolchain/runtime.js";
@@ -49,9 +48,9 @@ export async function flashDevice(
   const runtime = ownRuntime ?? (await fetchRuntime(chip, stateFolder(fleet.folder, "runtimes"), progress));
 
   progress.step(`Building ${printable(device.name)} for the ${printable(device.board.title)}`);
-  const { bytecode, settings } = await buildDevice(fleet, device, secrets);
+  const { bytecode, settings, codeLeft } = await buildDevice(fleet, device, secrets);
   let store = flashImage(bytecode, settings, STORE_BYTES);
-  progress.step(describeSize(bytecode));
+  progress.step(`The code leaves room for ${counted(codeLeft, "byte")} more`);
 
   const stem = join(stateFolder(fleet.folder, "images"), fileNameOf(device.name));
   const backup = `${stem}.backup`;
@@ -70,13 +69,6 @@ export async function flashDevice(
     rmSync(image);
   }
   return undefined;
-}
-
-/** "At least", because the linker has a further squeeze that it keeps for a program that would not fit. */
-function describeSize(bytecode: Uint8Array): string {
-  const used = codeEnd(Buffer.from(bytecode));
-  const room = counted(CODE_BYTES_MAX - used, "byte");
-  return `The code takes ${used.toLocaleString("en-US")} of ${counted(CODE_BYTES_MAX, "byte")}, which leaves at least ${room}`;
 }
 
 function checkGateways({ file }: Fleet, { name, link }: FleetDevice, progress: Progress): void {

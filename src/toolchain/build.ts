@@ -4,17 +4,17 @@ import type { TetherSettings, W5500Settings } from "../../devs/links/settings.js
 import { type Provision, PROVISION_VERSION, provisionSettings } from "../../devs/provision.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { printable, quote } from "../base/words.js";
-import { compile, type CompileOptions } from "./compile.js";
+import { compile, type CompileOptions, type Firmware } from "./compile.js";
 import type { Fleet, FleetDevice, FleetLink, FleetSetting } from "../fleet/model.js";
 import type { Secrets } from "../fleet/secrets.js";
 import { partsOf } from "./parts.js";
+import { TooLargeError } from "./sizes.js";
 import { specifierOf, wiringOf } from "./wiring.js";
 
 export { wiringOf };
 
 /** All that makes a board this device. */
-export interface DeviceBuild {
-  bytecode: Uint8Array;
+export interface DeviceBuild extends Firmware {
   /** They hold the key and the Wi-Fi password. */
   settings: Record<string, string>;
 }
@@ -37,11 +37,35 @@ export function sourcesOf(fleet: Fleet, device: FleetDevice, probe?: string): Co
 }
 
 /** Devices of one kind share one compile: their names and keys are in the settings. */
+export async function buildFirmware(
+  fleet: Fleet,
+  device: FleetDevice,
+  onBuild?: (title: string) => void,
+): Promise<Firmware> {
+  const title = programTitle(device);
+  try {
+    return await compile({ ...sourcesOf(fleet, device), onBuild: () => onBuild?.(title) });
+  } catch (error) {
+    if (!(error instanceof TooLargeError) || device.role === "follower") throw error;
+    const { codeLeft } = await compile({ ...sourcesOf(fleet, { ...device, role: "follower" }), isUnlimited: true });
+    throw codeLeft < 0 ? error : new TooLargeError(title, error.firmware, 'With "role: follower" it would fit.');
+  }
+}
+
 export async function buildDevice(fleet: Fleet, device: FleetDevice, secrets: Secrets): Promise<DeviceBuild> {
-  const { bytecode } = await compile(sourcesOf(fleet, device));
+  const firmware = await buildFirmware(fleet, device);
+  return { ...firmware, settings: settingsOf(fleet, device, secrets, firmware.bytecode) };
+}
+
+export function settingsOf(
+  fleet: Fleet,
+  device: FleetDevice,
+  secrets: Pick<Secrets, "key" | "wifi">,
+  bytecode: Uint8Array,
+): Record<string, string> {
   const version = createHash("sha256").update(bytecode).digest("hex").slice(0, VERSION_DIGITS);
   try {
-    return { bytecode, settings: provisionSettings({ ...provisionOf(device, secrets), program: version }) };
+    return provisionSettings({ ...provisionOf(device, secrets), program: version });
   } catch (error) {
     throw new InputError(printable(`${fleet.file}: ${messageOf(error)}. Use fewer voters, or shorter names.`));
   }

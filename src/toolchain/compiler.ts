@@ -34,7 +34,16 @@ export interface Compilation {
   emitCallExpression(call: ts.CallExpression): Emitted;
   tryEmitIndex(expression: ts.Node): { idx: Emitted } | null;
   getSymAtLocation(node: ts.Node, isValue?: boolean): ts.Symbol | undefined;
+  handleException(statement: ts.Node, error: CompilerError): void;
+  reportError(node: ts.Node, text: string): void;
   symName(symbol: ts.Symbol | undefined): string | null;
+}
+
+export interface CompilerError extends Error {
+  /** It is the program's fault. */
+  sourceNode?: ts.Node;
+  /** It has been reported, and ends the compilation. */
+  terminateEmit?: boolean;
 }
 
 export interface Emission {

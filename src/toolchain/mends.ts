@@ -54,6 +54,19 @@ function checkOnlyUsers({ compilation, isUsers }: Mending): void {
   });
 }
 
+/** Where it trips over a program, it prints its own stack and blames itself. */
+function explainCrashes({ compilation }: Mending): void {
+  const { handleException } = compilation;
+  compilation.handleException = (statement, error) => {
+    if (error.sourceNode !== undefined || error.terminateEmit || !statement) return handleException.call(compilation, statement, error);
+    compilation.reportError(
+      statement,
+      `DeviceScript cannot compile this (${error.message}). A call takes 8 arguments at most, and a text 7 values.`,
+    );
+    throw Object.assign(error, { terminateEmit: true });
+  };
+}
+
 function dropInvariants({ compiler, compilation, isUsers }: Mending): void {
   const { emitCallExpression } = compilation;
   compilation.emitCallExpression = (call) => {
@@ -84,5 +97,5 @@ function markNumericKeys({ compiler, compilation, isUsers }: Mending): void {
 
 /** Call it before the compilation emits. */
 export function mend(mending: Mending): void {
-  for (const apply of [mendSymbols, checkOnlyUsers, dropInvariants, markNumericKeys]) apply(mending);
+  for (const apply of [mendSymbols, checkOnlyUsers, explainCrashes, dropInvariants, markNumericKeys]) apply(mending);
 }

@@ -2,7 +2,7 @@
 import { InputError } from "../base/errors.js";
 import type { DebugInfo, SourceFile } from "./debug-info.js";
 import { codeEnd } from "./linker/image.js";
-import { ownPath } from "./sources.js";
+import { isWrittenByUser, ownPath } from "./sources.js";
 
 export interface Sized {
   bytecode: Uint8Array;
@@ -21,8 +21,9 @@ const DESCRIPTOR_BYTES = 16;
 
 /** The first that fits a path names its part. `$1` is what the pattern took. */
 const PART_NAMES: [RegExp, string][] = [
-  [/^node_modules\/@devicescript\/drivers\/src\/(\w+)\..*/, "$1 driver"],
-  [/^node_modules\/@devicescript\/(\w+)\/.*/, "DeviceScript's $1"],
+  [/^node_modules\/@devicescript\/drivers\/src\/(?:core|driver|sht)\.ts/, "drivers"],
+  [/^node_modules\/@devicescript\/drivers\/src\/(\w+)\..*/, "$1"],
+  [/^node_modules\/@devicescript\/(\w+)\/.*/, "@devicescript/$1"],
   [/^(?:src\/protocol\/tether|devs\/links\/tether)\/.*/, "Wi-Fi link"],
   [/^devs\/links\/w5500\/.*/, "W5500 link"],
   [/^src\/protocol\/floor\w*\/.*/, "floors"],
@@ -35,21 +36,21 @@ const PART_NAMES: [RegExp, string][] = [
   [/^sim\/.*/, "simulator"],
 ];
 
-function partOf({ path, origin }: SourceFile): string {
-  const own = ownPath(path);
-  const isGenerated = own.includes(".systole/generated/");
-  if (origin === "user") return isGenerated ? "board" : YOUR_PROGRAM;
+function partOf(file: SourceFile): string {
+  if (isWrittenByUser(file)) return YOUR_PROGRAM;
+  const own = ownPath(file.path);
   const [pattern, name] = PART_NAMES.find(([one]) => one.test(own)) ?? [/.*/, "board"];
   return own.replace(pattern, name);
 }
 
 /** The largest first. Inlined code counts where it was written. */
-export function partsOf({ bytecode, debug: { files, spans, starts } }: Sized): Part[] {
+export function sizeByPart({ bytecode, debug: { files, spans, starts } }: Sized): Part[] {
   const names = files.map(partOf);
   const functions = new Set(starts);
   const bytes = new Map<string, number>();
   spans.forEach(([at, file], i) => {
-    const length = (spans[i + 1]?.[0] ?? codeEnd(Buffer.from(bytecode))) - at + (functions.has(at) ? DESCRIPTOR_BYTES : 0);
+    const length =
+      (spans[i + 1]?.[0] ?? codeEnd(Buffer.from(bytecode))) - at + (functions.has(at) ? DESCRIPTOR_BYTES : 0);
     bytes.set(names[file], (bytes.get(names[file]) ?? 0) + length);
   });
   return [...bytes].map(([name, sum]) => ({ name, bytes: sum })).sort((a, b) => b.bytes - a.bytes);
@@ -70,7 +71,7 @@ export class TooLargeError extends InputError {
     wayOut = "Make the program shorter, or use fewer drivers and packages.",
   ) {
     super(
-      `${title} is ${formatBytes(-firmware.codeLeft)} bytes too large. Largest: ${largestParts(partsOf(firmware))}. ${wayOut}`,
+      `${title} is ${formatBytes(-firmware.codeLeft)} bytes too large. Largest: ${largestParts(sizeByPart(firmware))}. ${wayOut}`,
     );
   }
 }

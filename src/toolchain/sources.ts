@@ -2,7 +2,7 @@
 import { join, relative, resolve } from "node:path";
 import { packagePath } from "../base/package-root.js";
 import { readText } from "./compiler.js";
-import type { Origin } from "./debug-info.js";
+import type { Origin, SourceFile } from "./debug-info.js";
 
 export interface Sources {
   entry: string;
@@ -34,6 +34,16 @@ export function realPath(name: string): string {
 /** From Systole's own folder, with forward slashes. */
 export const ownPath = (name: string): string =>
   relative(packagePath(), resolve(packagePath(), name)).replaceAll("\\", "/");
+
+/** As short as it can be given from here. */
+export function shownPath(path: string): string {
+  const near = relative(process.cwd(), path);
+  return near.startsWith("..") ? path : near;
+}
+
+/** Generated modules are linked as the user's are, but nobody can open them. */
+export const isWrittenByUser = ({ path, origin }: SourceFile): boolean =>
+  origin === "user" && !ownPath(path).includes(".systole/generated/");
 
 export function originOf(name: string, { library = [] }: Pick<Sources, "library">): Origin {
   const path = ownPath(name);

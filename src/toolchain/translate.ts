@@ -1,5 +1,5 @@
 // From sources to the stock compiler's bytecode, and what the linker must know about it.
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import type ts from "typescript";
 import { InputError, messageOf } from "../base/errors.js";
 import { packagePath } from "../base/package-root.js";
@@ -9,7 +9,7 @@ import type { Origin, Span } from "./debug-info.js";
 import type { Declaration, Unlinked } from "./linker/facts.js";
 import { mend } from "./mends.js";
 import type { Sources } from "./sources.js";
-import { finderOf, originOf, ownPath, realPath } from "./sources.js";
+import { finderOf, originOf, ownPath, realPath, shownPath } from "./sources.js";
 
 export interface Translation extends Unlinked {
   /** Every path that was looked for on disk, with its text or `undefined`. */
@@ -26,12 +26,6 @@ export interface TranslateOptions {
 const ERRORS_SHOWN = 10;
 /** A program can hold these only behind the handles of `devs/api/`. */
 const PRIVATE_FILES = /^(src\/protocol\/|devs\/(?!api\/|examples\/))/;
-
-/** As short as it can be given from here. */
-export function shownPath(path: string): string {
-  const near = relative(process.cwd(), path);
-  return near.startsWith("..") ? path : near;
-}
 
 function describe({ filename, line, messageText }: Diagnostic): string {
   const text = typeof messageText === "string" ? messageText : messageText.messageText;
@@ -51,7 +45,7 @@ function spansOf({ srcmap, sources }: Emission["dbg"]): Span[] {
     position += srcmap[i];
     pc += srcmap[i + 2];
     let low = 0;
-    for (let high = lines.length; high - low > 1; ) {
+    for (let high = lines.length; high - low > 1;) {
       const middle = (low + high) >> 1;
       if (lines[middle][0] <= position) low = middle;
       else high = middle;

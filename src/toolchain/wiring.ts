@@ -1,4 +1,5 @@
 import type { FleetDevice, FleetLink, FleetOutput, FleetSensor } from "../fleet/model.js";
+import { outputRole, sensorRole } from "./roles.js";
 
 /** Every name from the fleet file enters the generated text through this, so it stays a string. */
 const literal = JSON.stringify;
@@ -32,8 +33,8 @@ class ModuleText {
     return `${this.use("gpio", "@devicescript/core")}(${number})`;
   }
 
-  server(starter: string, name: string, pin: number, flag?: string): string {
-    const config = `pin: ${this.pin(pin)}, name: ${literal(name)}${flag ? `, ${flag}: true` : ""}`;
+  server(starter: string, role: string, pin: number, flag?: string): string {
+    const config = `pin: ${this.pin(pin)}, name: ${literal(role)}${flag ? `, ${flag}: true` : ""}`;
     return `${this.use(starter, "@devicescript/servers")}({ ${config} })`;
   }
 
@@ -78,21 +79,26 @@ function sensorSource(text: ModuleText, sensor: FleetSensor): string | undefined
     case "custom":
       return sensor.source && text.useSource(sensor.source);
     case "analog":
-      return fromClient(text.server("startPotentiometer", sensor.name, sensor.pin));
+      return fromClient(text.server("startPotentiometer", sensorRole(sensor.name), sensor.pin));
     case "switch": {
       // The runtime's switch server leaves its pin floating; its button server pulls it up or down.
-      const button = text.server("startButton", sensor.name, sensor.pin, sensor.activeLow ? undefined : "activeHigh");
+      const button = text.server(
+        "startButton",
+        sensorRole(sensor.name),
+        sensor.pin,
+        sensor.activeLow ? undefined : "activeHigh",
+      );
       return `async () => Math.round((await ${text.constant(fromClient(button))}()) as number)`;
     }
     default: {
       const drivers = "systole/devs/sensors/i2c.js";
       const address = sensor.driver === "aht20" ? "" : sensor.address;
       const chip = text.constant(`${text.use(sensor.driver, drivers)}(${address})`);
-      return `${text.use("fromChip", drivers)}(${chip}, ${literal(sensor.quantity)}, ${literal(sensor.name)})`;
+      return `${text.use("fromChip", drivers)}(${chip}, ${literal(sensor.quantity)}, ${literal(sensorRole(sensor.name))})`;
     }
   }
 }
 
 function relay(text: ModuleText, { name, pin, activeLow }: FleetOutput): string {
-  return text.server("startRelay", name, pin, activeLow ? "activeLow" : undefined);
+  return text.server("startRelay", outputRole(name), pin, activeLow ? "activeLow" : undefined);
 }

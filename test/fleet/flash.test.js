@@ -75,10 +75,9 @@ describe("the image of a dry run", () => {
     if (process.platform !== "win32") assert.equal(statSync(path).mode & 0o777, 0o600);
   });
 
-  it("is reported with the size of its code and the room that is left", () => {
-    const figures = /code takes ([\d,]+) of 65,535 bytes, which leaves at least ([\d,]+)/.exec(result.stdout);
-    const [used, room] = figures.slice(1).map((figure) => Number(figure.replace(",", "")));
-    assert.ok(used > 40_000 && used + room === 65_535);
+  it("is reported with the room for code that is left", () => {
+    const room = Number(/leaves room for ([\d,]+) bytes more/.exec(result.stdout)[1].replace(",", ""));
+    assert.ok(room > 1000 && room < 40_000);
   });
 
   it("comes after warnings of a placeholder gateway and a mistyped name", async () => {

@@ -10,6 +10,7 @@ import { generateProgram, PRELUDE } from "./generate.js";
 const FOLDER = join(tmpdir(), "systole-differential");
 /** Compiling costs most, so programs share an image. */
 export const PROGRAMS_AN_IMAGE = 10;
+export const QUICK_SEEDS = [1, 11, 21];
 
 /** What a run shows: its lines, and the kind of exception that ended it. */
 export function outcomeOf(bytecode, ms = 500) {

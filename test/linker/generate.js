@@ -11,7 +11,7 @@ const OPERATORS = ["+", "-", "*", "&", "|", "^", "<<", ">>", ">>>", "<", "<=", "
 
 /** What every program may call. It hides nothing from the linker: it is compiled with them. */
 export const PRELUDE = `
-export function show(label: number, value: any): any {
+export function show<T>(label: number, value: T): any {
   console.log(label, typeof value === "object" && value !== null ? "object" : typeof value === "function" ? "function" : value);
   return value;
 }
@@ -133,7 +133,7 @@ class Writer {
       () => `((${inner()} ${this.pick(OPERATORS)} ${inner()}) as any)`,
       () => `(${inner()} ${this.pick(["&&", "||", "??"])} ${inner()})`,
       () => `(${this.test(scope, depth - 1)} ? ${inner()} : ${inner()})`,
-      () => `(${this.test(scope, depth - 1)} as any)`,
+      () => `(!${this.test(scope, depth - 1)} as any)`,
       () => `show(${this.labels++}, ${inner()})`,
       () => this.chance(0.3) && `([${inner()}, ${inner()}] as any[])[${this.below(3)}]`,
       () => this.chance(0.3) && `({ a: ${inner()}, b: ${inner()} } as any).${this.pick(["a", "b", "low"])}`,
@@ -247,9 +247,9 @@ class Writer {
     ]);
   }
 
-  body(scope) {
+  body(scope, most = 3) {
     const inner = { ...scope, values: [...scope.values], objects: [...scope.objects], exits: ["return 5;"] };
-    const statements = this.chance(0.35) ? [] : this.some(3, () => this.statement(inner, 1));
+    const statements = this.chance(1 / most) ? [] : this.some(most, () => this.statement(inner, 1));
     return `{\n${statements.join("\n")}\nreturn ${this.value(inner, 2)};\n}`;
   }
 
@@ -332,15 +332,21 @@ ${written.join("\n")}\n}`;
       else acts.push(`let ${name}: any;`, guarded(`${name} = ${made};`));
       this.globals.push({ name, type });
     }
-    const scenes = Array.from({ length: 3 }, (_, i) => `function scene${i}(): any ${this.body(scope())}`);
-    acts.push(...scenes.map((_, i) => guarded(`show(${this.labels++}, scene${i}());`)));
+    const calls = Array.from({ length: 8 }, () => this.call(scope(), 2) ?? "0");
+    const bodies = [...Array.from({ length: 4 }, () => this.body(scope(), 6)), ...calls.map((call) => `{ return ${call}; }`)];
+    // What was stored is shown at the end.
+    for (const { name, type } of this.globals)
+      bodies.push(`{ ${(type?.fields.map((field) => `${name}.${field}`) ?? [name]).map((one) => `show(${this.labels++}, ${one});`).join(" ")} }`);
+    const scenes = bodies.map((body, i) => `function scene${i}(): any ${body}`);
+    const play = scenes.map((_, i) => guarded(`show(${this.labels++}, scene${i}());`));
+    acts.push(`function play(): void {\n${play.join("\n")}\n}`, "play();");
     if (this.chance(0.5)) acts.push(guarded("scene0();"));
     if (isLast) acts.push(...this.some(3, () => this.statement(scope(), 0)));
     return `import { failed, show } from "./prelude.js";
 const bytes = Buffer.alloc(6);
 let escaped: any;
 function key(name: string): string { return name; }
-function apply(f: any, x: any): any { return f(x); }
+function apply<T>(f: any, x: T): any { return f(x); }
 function constant(): number { return 8; }
 function ownA(this: any): any { return this.a; }
 ${[...declared, ...parts, ...scenes, ...acts].join("\n")}

@@ -8,7 +8,6 @@ import { flashAll } from "../../sim/vm/programs.js";
 import { deviceSpecs } from "../../sim/world/world.js";
 import { loadFleet } from "../../src/fleet/fleet.js";
 import { buildDevice } from "../../src/toolchain/build.js";
-import { CODE_BYTES_MAX, codeEnd } from "../../src/toolchain/linker/image.js";
 import { systole } from "../support/commands.js";
 import { assertPassed, temporaryFolder } from "./support.js";
 
@@ -55,9 +54,9 @@ expect:
     };
     const path = project("full", { ...files, "bed.ts": programOf(0) });
     const fleet = loadFleet(inFolder("full"));
-    const { bytecode } = await buildDevice(fleet, fleet.devices[0], { key: Buffer.alloc(32) });
+    const { codeLeft } = await buildDevice(fleet, fleet.devices[0], { key: Buffer.alloc(32) });
     const lineBytes = 15;
-    const count = Math.floor((CODE_BYTES_MAX - codeEnd(Buffer.from(bytecode))) / lineBytes) + 60;
+    const count = Math.floor(codeLeft / lineBytes) - 1;
 
     project("full", { "bed.ts": programOf(count) });
     assert.ok(hasShiftedCode((await flashAll(deviceSpecs(loadScenario(path)))).get("bed").bytecode));

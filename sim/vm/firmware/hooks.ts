@@ -34,6 +34,6 @@ export interface Setup {
   /** It runs a user's program. */
   hasProgram: boolean;
   /** Hardware that the program's own wiring does not have. */
-  sensors: string[];
-  outputs: string[];
+  sensors: { name: string; role: string }[];
+  outputs: { name: string; role: string }[];
 }

@@ -146,8 +146,8 @@ function wireUp(): void {
   const given = readSetup();
   const wiring: Required<Wiring> = { link: startLink, sensors: {}, outputs: {} };
   // Of the stock sensor clients, this one's reading is a double: it carries any value that a scenario sets.
-  for (const name of given.sensors) wiring.sensors[name] = fromClient(new ds.DcVoltageMeasurement(name));
-  for (const name of given.outputs) wiring.outputs[name] = new ds.Relay(name);
+  for (const one of given.sensors) wiring.sensors[one.name] = fromClient(new ds.DcVoltageMeasurement(one.role));
+  for (const one of given.outputs) wiring.outputs[one.name] = new ds.Relay(one.role);
   wire(wiring);
 }
 
