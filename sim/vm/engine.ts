@@ -22,8 +22,8 @@ import { Vm } from "./vm.js";
 
 const REPLUG_MS = 500;
 const PARTITION = "partition";
-/** A board logs a failed read as an error, but a program is meant to live with those. */
-const SENSOR_FAULT = /^sensor .+?: /;
+/** A board logs a failed read as an error, and its runtime a full queue of packets. A program is meant to live with those. */
+const PASSING_FAULT = /^sensor .+?: |^(frm send|loopback rx) ovf$/;
 
 function changedBytes(before: Uint8Array, after: Uint8Array): number {
   let count = 0;
@@ -75,7 +75,7 @@ export class VmProgram implements Program {
         board.report({
           event: "log",
           text: level ? withUserLines(text, flashed.debug) : text,
-          level: SENSOR_FAULT.test(text) && level ? "warning" : level,
+          level: PASSING_FAULT.test(text) && level ? "warning" : level,
         }),
       onFlash: (partition) => this.saved(partition),
       onPanic: (reason) => board.report({ event: "panic", reason: withUserLines(reason, flashed.debug) }),

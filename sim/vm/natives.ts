@@ -1,7 +1,7 @@
 // Lets the simulator answer a program's native calls, by the conventions of devs_internal.h and devs_value.h.
 import type { Runtime } from "../../src/toolchain/runtime.js";
 import type { Heap } from "./heap.js";
-import type { Replaceable } from "./wasm/instrument.js";
+import { type Replaceable, WORD } from "./wasm/instrument.js";
 
 /**
  * Stands in for a C function of the runtime, and gets its arguments. It gives the result, which is any number if there
@@ -74,6 +74,14 @@ export class NativeCalls {
     if (!this.heap.hasFiber(fiber)) return;
     if (result !== undefined) this.give(result, fiber);
     this.heap.words[(fiber + FIBER.wakeTime) >>> 2] = LONG_AGO;
+  }
+
+  /**
+   * On a chip, a transfer ends behind the fibers' backs, and its fiber runs next. Here it can only end between turns, so
+   * while one is under way a turn has room for one other fiber.
+   */
+  setTransferring(isTransferring: boolean): void {
+    this.heap.words[WORD.runsLeft] = isTransferring ? 2 : 0;
   }
 
   private fiber(): number {

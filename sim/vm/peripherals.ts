@@ -40,7 +40,12 @@ export function peripherals(circuit: Circuit, vm: { runtime: Runtime; calls?: Na
   function wait(ms: number, finish?: () => void): number {
     const running = calls();
     const fiber = running.block();
-    circuit.interrupt(ms, () => (finish?.(), running.wake(fiber)));
+    running.setTransferring(true);
+    circuit.interrupt(ms, () => {
+      finish?.();
+      running.setTransferring(false);
+      running.wake(fiber);
+    });
     return 0;
   }
 

@@ -71,6 +71,15 @@ expect:
     await assert.rejects(simulate(loadScenario(path)), /bytes/);
   });
 
+  it("goes on driving a W5500 beside a fiber that is always due", async () => {
+    const path = project("restless", {
+      "fleet.yaml": `${HEAD}devices:\n  bed: { board: waveshare_esp32s3_eth, program: bed.ts }`,
+      "bed.ts": `import { sleep } from "@devicescript/core";\n${START}for (;;) await sleep(0);`,
+      "run.yaml": "project: .\nduration: 4s\nexpect: [count 0s..4s event=datagram min=1]",
+    });
+    assertPassed(await simulate(loadScenario(path)));
+  });
+
   it("charges a program for its own work, and names chip time as the cause of a failure", async () => {
     const path = project("slow", {
       "fleet.yaml": `${HEAD}devices:\n  bed: { board: esp32_devkit_c, program: bed.ts }`,

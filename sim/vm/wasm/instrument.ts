@@ -13,6 +13,8 @@ export const WORD = {
   profile: 133,
   /** What is added to the running function's program counter. */
   codeShift: 134,
+  /** 0, or how many more runs of a fiber, the present one included, may pass before the simulator has its say. */
+  runsLeft: 138,
   /** A stand-in's three arguments, the first of which it replaces by its result. */
   arguments: 135,
 };
@@ -53,7 +55,8 @@ const parameter = (index: number): number[] => [0x20, index];
 const load = (offset: number): number[] => [0x28, 2, ...unsigned(offset)];
 const store = (offset: number): number[] => [0x36, 2, ...unsigned(offset)];
 const [LOOP, IF, END, RETURN, CALL, LOAD_BYTE] = [[0x03, 0x40], [0x04, 0x40], 0x0b, 0x0f, 0x10, 0x2d];
-const [IS_ZERO, ADD, AND, SHIFT_LEFT] = [0x45, 0x6a, 0x71, 0x74];
+const LEAVE_LOOP_IF = [0x0d, 1];
+const [IS_ZERO, EQUALS, ADD, AND, SHIFT_LEFT] = [0x45, 0x46, 0x6a, 0x71, 0x74];
 
 const get = (word: number): number[] => [...constant(0), ...load(4 * word)];
 const set = (word: number, value: number[]): number[] => [...constant(0), ...value, ...store(4 * word)];
@@ -75,6 +78,12 @@ function atEachStep(): number[] {
   ].flat();
 }
 
+/** It stands directly within the loop over the fibers that are due, which is the last thing in its block. */
+function afterEachRun(): number[] {
+  const left = get(WORD.runsLeft);
+  return [left, constant(1), EQUALS, LEAVE_LOOP_IF, left, IF, add(WORD.runsLeft, constant(-1)), END].flat();
+}
+
 function askStandIn(module: EditableModule, place: number, [count, hasResult]: readonly [number, boolean]): number[] {
   return [
     Array.from({ length: count }, (_, i) => set(WORD.arguments + i, parameter(i))).flat(),
@@ -91,6 +100,7 @@ export function instrument(wasm: Buffer): Buffer {
   module.insert(INTERPRETER, atEachStep(), LOOP, 1);
   for (const [kind, name] of Object.entries(COUNTED))
     module.insert(name, add(WORD[kind as keyof typeof COUNTED], constant(1)));
+  module.insert("devs_fiber_poke", afterEachRun(), [CALL, ...unsigned(module.indexOf("devs_fiber_run"))]);
   module.insert("__memset", add(WORD.clearedBytes, parameter(2)));
   Object.entries(REPLACEABLE).forEach(([name, shape], place) => module.insert(name, askStandIn(module, place, shape)));
   for (const name of EXPORTED) module.export(name);
