@@ -2,12 +2,11 @@ import js from "@eslint/js";
 import globals from "globals";
 import ts from "typescript-eslint";
 
-/** Imports point inwards: each layer lists what it may not reach. */
+/** What runs on a board imports no package of Node's. src/setup/imports.ts keeps the order of the folders. */
 const layer = (files, regex, message) => ({
   files,
   rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message }] }] },
 });
-const folders = (...names) => `(^|/)\\.\\./(src/)?(${names.join("|")})/`;
 
 export default ts.config(
   { ignores: ["**/dist/", "**/.devicescript/"] },
@@ -27,27 +26,7 @@ export default ts.config(
   { files: ["test/**"], languageOptions: { globals: { ...globals.mocha, ...globals.browser } } },
   layer(["src/protocol/*.ts"], "^(?!\\./)", "The protocol imports nothing from outside."),
   layer(["src/protocol/*/*.ts"], "^(?!\\.\\.?/)|^\\.\\./\\.\\./", "The protocol imports nothing from outside."),
-  layer(
-    ["devs/**"],
-    `^node:|${folders("host", "fleet", "gateway", "view", "vscode", "cli", "sim")}`,
-    "Firmware imports only the protocol and DeviceScript.",
-  ),
-  layer(
-    ["src/host/**"],
-    folders("fleet", "gateway", "view", "vscode", "cli", "sim", "devs"),
-    "The host imports only the protocol.",
-  ),
-  layer(
-    ["src/fleet/**"],
-    folders("gateway", "view", "vscode", "cli", "sim"),
-    "The fleet file knows only the host and the protocol.",
-  ),
-  layer(
-    ["src/gateway/**"],
-    folders("vscode", "cli", "sim"),
-    "The gateway knows neither the commands nor the simulator.",
-  ),
-  layer(["sim/**"], folders("vscode", "cli"), "The simulator knows no command."),
+  layer(["devs/**", "src/api/**"], "^node:", "Firmware imports only the protocol and DeviceScript."),
   {
     files: ["src/protocol/**"],
     rules: {

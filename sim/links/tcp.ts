@@ -1,5 +1,5 @@
 import type { Random } from "../random.js";
-import type { LinkSettings } from "../scenario/scenario.js";
+import type { LinkSettings } from "../link-settings.js";
 import type { Timeline } from "../world/timeline.js";
 
 /** Linux's least wait before it sends a segment again. */

@@ -2,17 +2,13 @@ import type { Endpoint } from "../../src/base/address.js";
 import type { Command } from "../command.js";
 import type { DeviceSpec, SensorValue } from "../engine.js";
 
+import type { LinkSettings } from "../link-settings.js";
 import { hostOf } from "./hosts.js";
 
 /** Words that stand for devices in an event, and so cannot name one. */
 export const ROLES = ["possessor", "holder", "all"];
 
-export interface LinkSettings {
-  loss: number;
-  delayMs: number;
-  jitterMs: number;
-  duplicate: number;
-}
+export type { LinkSettings };
 
 export const SOUND_LINK: LinkSettings = { loss: 0, delayMs: 2, jitterMs: 0, duplicate: 0 };
 

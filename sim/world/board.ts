@@ -3,7 +3,6 @@ import { TRACE_VERSION } from "../../src/trace/events.js";
 import type { Address } from "../../src/protocol/base/platform.js";
 import { CHIP_FACTORS, TICK_MS } from "../chip/prices.js";
 import type { Board, DeviceSpec, Engine, Program, SensorValue, Wifi } from "../engine.js";
-import type { Site } from "../links/site.js";
 import { Random } from "../random.js";
 import type { ScenarioDevice } from "../scenario/scenario.js";
 import type { BoardEvent, DeviceEvent, ProgramEvent } from "../../src/trace/events.js";
@@ -27,7 +26,7 @@ export interface Surroundings {
   /** Multiplies every board's computing time. */
   cpu: number;
   boot(board: SimulatedBoard): ReturnType<Engine["boot"]>;
-  site: Site;
+  site: { wireOf(place: number): Wire; wifiOf(place: number): Wifi };
   timeline: Timeline;
   network: Network;
   /** Whether events say which subscription they belong to. */

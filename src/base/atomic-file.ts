@@ -23,7 +23,7 @@ const UNCHANGED = -1;
  * After a power cut the file is the old one or the new one, and once this returns it is the new one. It keeps its
  * owner, group and mode, and a link to it stays a link.
  */
-export function writeFileAtomically(path: string, content: string): void {
+export function writeFileAtomically(path: string, content: string | Uint8Array): void {
   const old = statSync(path, { throwIfNoEntry: false });
   const target = behindLinks(path);
   const draft = `${target}.draft`;

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { writeFileAtomically } from "../base/atomic-file.js";
 import { InputError } from "../base/errors.js";
 import { counted, printable, quote } from "../base/words.js";
 import { buildDevice } from "../toolchain/build.js";
@@ -80,7 +81,7 @@ function checkGateways({ file }: Fleet, { name, link }: FleetDevice, progress: P
 }
 
 function connect({ board }: FleetDevice, options: FlashOptions, progress: Progress): Esptool {
-  const port = options.port ?? choosePort(listPorts());
+  const port = options.port ?? choosePort(await listPorts());
   checkPort(port);
   progress.step(`Using ${printable(port)}`);
   return Esptool.find({ port, baud: options.baud, chip: board.chip }, progress);
@@ -113,13 +114,13 @@ async function readOldStore(
   progress: Progress,
 ): Promise<Buffer | undefined> {
   progress.step("Reading what the board has stored");
-  const draft = `${backup}.draft`;
+  const draft = `${backup}.read`;
   try {
     writeFileSync(draft, "", PRIVATE);
     await tool.read(STORE_OFFSET, STORE_BYTES, draft);
     const store = readFileSync(draft);
     const other = provisionIn(store)?.name;
-    if (belongsTo(store, device)) renameSync(draft, backup);
+    if (belongsTo(store, device)) writeFileAtomically(backup, store);
     else if (other !== undefined) progress.warn(`This board was ${quote(String(other))}. Its records are not kept.`);
   } finally {
     rmSync(draft, { force: true });

@@ -1,13 +1,11 @@
-import { execFileSync } from "node:child_process";
-import { accessSync, constants, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { OperationError } from "../base/errors.js";
+import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
+import { messageOf, OperationError } from "../base/errors.js";
 import { printable } from "../base/words.js";
 
 export interface Port {
   path: string;
-  /** The USB vendor, as four hex digits, where the system tells it. */
-  vendor?: string;
+  /** The USB vendor, as four hex digits. */
+  vendor: string;
 }
 
 /** Espressif's own USB, and the bridges on common boards: Silicon Labs, WCH and FTDI. */
@@ -19,7 +17,7 @@ const PLUG_IN =
 
 /** The one port that can be a board. Among several it does not guess: the wrong board would lose its program. */
 export function choosePort(ports: Port[]): string {
-  const likely = ports.filter(({ vendor }) => vendor === undefined || BOARD_VENDORS.includes(vendor));
+  const likely = ports.filter(({ vendor }) => BOARD_VENDORS.includes(vendor));
   if (likely.length === 1) return likely[0].path;
   const list = (some: Port[]): string => some.map(({ path }) => path).join(", ");
   if (likely.length > 1)
@@ -45,33 +43,15 @@ export function noPermission(path: string): OperationError {
   return new OperationError(`${cause} Run: sudo usermod -aG ${groupOf(path)} $USER, then log out and in again.`);
 }
 
-export function listPorts(): Port[] {
-  if (process.platform === "linux") return linuxPorts("/sys/class/tty");
-  if (process.platform === "win32") return windowsPorts();
-  const names = readdirSync("/dev").filter((name) => /^cu\.(usb|wchusb|SLAB_USB)|^cuaU\d+$/.test(name));
-  return names.map((name) => ({ path: `/dev/${name}` }));
-}
-
-export function linuxPorts(ttyFolder: string): Port[] {
-  const names = existsSync(ttyFolder) ? readdirSync(ttyFolder).filter((name) => /^tty(USB|ACM)\d+$/.test(name)) : [];
-  return names.map((name) => ({ path: `/dev/${name}`, vendor: vendorAbove(realpathSync(join(ttyFolder, name))) }));
-}
-
-/** In sysfs a port lies some levels below the USB device that it belongs to. */
-function vendorAbove(folder: string): string | undefined {
-  const file = join(folder, "idVendor");
-  if (existsSync(file)) return readFileSync(file, "utf8").trim();
-  return folder === dirname(folder) ? undefined : vendorAbove(dirname(folder));
-}
-
-function windowsPorts(): Port[] {
+/** Built-in ports have no USB vendor, and are left out. */
+export async function listPorts(): Promise<Port[]> {
   try {
-    const table = execFileSync("reg", ["query", "HKLM\\HARDWARE\\DEVICEMAP\\SERIALCOMM"], { stdio: "pipe" }).toString();
-    const rows = [...table.matchAll(/\\Device\\(\S+)\s+REG_SZ\s+(COM\d+)/g)];
-    return rows.filter(([, driver]) => !/^(Serial\d|Bth)/.test(driver)).map(([, , path]) => ({ path }));
-  } catch {
-    // The key exists only while some port does.
-    return [];
+    // It loads native code, which no other command needs.
+    const { SerialPort } = await import("serialport");
+    const ports = await SerialPort.list();
+    return ports.flatMap(({ path, vendorId }) => (vendorId ? [{ path, vendor: vendorId.toLowerCase() }] : []));
+  } catch (error) {
+    throw new OperationError(`The serial ports cannot be listed (${messageOf(error)}). Name the board's: --port PORT`);
   }
 }
 

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { writeFileAtomically } from "../base/atomic-file.js";
 import { InputError, messageOf, OperationError } from "../base/errors.js";
 import { printable } from "../base/words.js";
 import { CHIPS } from "../fleet/hardware/chips.js";
@@ -55,8 +56,7 @@ export async function fetchRuntime(chip: ChipId, cacheFolder: string, progress: 
     );
   });
   mkdirSync(folder, { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, image);
-  renameSync(`${path}.${process.pid}`, path);
+  writeFileAtomically(path, image);
   return image;
 }
 

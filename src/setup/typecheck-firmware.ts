@@ -3,7 +3,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import ts from "typescript";
-import { loadCompiler, readText, stockPackages } from "../toolchain/compiler.js";
+import { readText } from "../base/read-text.js";
+import { loadCompiler, stockPackages } from "../toolchain/compiler.js";
 import { packagePath } from "../base/package-root.js";
 
 for (const [name, text] of Object.entries(stockPackages(loadCompiler()))) {

@@ -1,11 +1,11 @@
 // Finished builds, in the user's own cache folder: an installation or a project may not be theirs to write to.
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import envPaths from "env-paths";
 import { writeFileAtomically } from "../base/atomic-file.js";
-import { readText } from "./compiler.js";
+import { readText } from "../base/read-text.js";
 
 /** It is good while every path that the compiler looked for is as it was. */
 interface Entry<Made> {
@@ -36,6 +36,13 @@ function attempt(work: () => void): void {
   } catch {
     // The next build is slow too.
   }
+}
+
+export function keep(path: string, content: string | Uint8Array): void {
+  attempt(() => {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileAtomically(path, content);
+  });
 }
 
 function read<Made>(path: string): Made | undefined {
@@ -85,7 +92,7 @@ export async function cached<Made>(key: unknown, make: () => Work<Made>, onMiss?
   try {
     const { made, reads } = make();
     const inputs = [...reads].map(([input, text]) => [input, hashOf(text)]);
-    attempt(() => writeFileAtomically(path, JSON.stringify({ inputs, made })));
+    keep(path, JSON.stringify({ inputs, made }));
     attempt(() => dropOldest(folder));
     return made;
   } finally {

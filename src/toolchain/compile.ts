@@ -5,7 +5,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { packagePath } from "../base/package-root.js";
 import { bundleVersion } from "./bundle.js";
 import { cached, hashOf } from "./cache.js";
-import { readText } from "./compiler.js";
+import { readText } from "../base/read-text.js";
 import type { DebugInfo } from "./debug-info.js";
 import { CODE_BYTES_MAX, codeEnd } from "./linker/image.js";
 import { link } from "./linker/link.js";
@@ -73,8 +73,16 @@ export async function compile(options: CompileOptions): Promise<Firmware> {
     [bundleVersion(), (ownHash ??= toolchainHash()), packagePath(), sources, options.isUnlimited],
     () => {
       const translation = translate(sources, { title });
-      const { bytecode, debug, tightBytes, unpacked } = link(translation, CODE_BYTES_MAX + (options.isUnlimited ? HOOK_BYTES : 0));
-      const firmware = { bytecode: bytecode.toString("base64"), debug, codeLeft: CODE_BYTES_MAX - tightBytes, unpacked };
+      const { bytecode, debug, tightBytes, unpacked } = link(
+        translation,
+        CODE_BYTES_MAX + (options.isUnlimited ? HOOK_BYTES : 0),
+      );
+      const firmware = {
+        bytecode: bytecode.toString("base64"),
+        debug,
+        codeLeft: CODE_BYTES_MAX - tightBytes,
+        unpacked,
+      };
       return { made: firmware, reads: translation.reads };
     },
     options.onBuild,

@@ -1,10 +1,11 @@
 // DeviceScript's compiler as a library, and the parts of it that are used here.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname } from "node:path";
-import { compileFunction } from "node:vm";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
 import type ts from "typescript";
-import { bundlePath, bundleText } from "./bundle.js";
+import { bundlePath, bundleText, bundleVersion } from "./bundle.js";
+import { cacheFolder, keep } from "./cache.js";
 
 export interface Compiler {
   /** Its own copy of TypeScript. */
@@ -31,6 +32,7 @@ export interface Compilation {
   asciiLiterals: string[];
   utf8Literals: string[];
   emit(): Emission;
+  emitExpr(expression: ts.Node): Emitted;
   emitCallExpression(call: ts.CallExpression): Emitted;
   tryEmitIndex(expression: ts.Node): { idx: Emitted } | null;
   getSymAtLocation(node: ts.Node, isValue?: boolean): ts.Symbol | undefined;
@@ -69,16 +71,34 @@ export interface Diagnostic {
 // It weighs over 100 MB, so a long-running process must be able to drop it.
 let loaded: WeakRef<Compiler> | undefined;
 
+const uncached = new WeakMap<Compiler, Script>();
+
+const codePath = (): string => join(cacheFolder(), `compiler-${bundleVersion()}-${process.version}-${process.arch}.v8`);
+
+/** Once it has compiled something, V8's code for it is worth keeping: the next process starts a second sooner. */
+export function keepCode(compiler: Compiler): void {
+  const script = uncached.get(compiler);
+  uncached.delete(compiler);
+  if (script) keep(codePath(), script.createCachedData());
+}
+
 export function loadCompiler(): Compiler {
   const kept = loaded?.deref();
   if (kept) return kept;
   const body = bundleText(['devicescript-compiler.node.cjs"(exports, module2) {'], "\n  }\n});\n");
   const module = { exports: {} };
-  const parameters = ["exports", "module2", "require", "__filename", "__dirname"];
   const path = bundlePath();
   const inner = "Program, literal, ts, BUILTIN_STRING__VAL";
-  const load = compileFunction(`${body}\nreturn { ...module2.exports, ${inner} };`, parameters);
-  const compiler: Compiler = load(module.exports, module, createRequire(path), path, dirname(path));
+  const text = `(exports, module2, require, __filename, __dirname) => {${body}\nreturn { ...module2.exports, ${inner} };}`;
+  const script = new Script(text, { cachedData: existsSync(codePath()) ? readFileSync(codePath()) : undefined });
+  const compiler: Compiler = script.runInThisContext()(
+    module.exports,
+    module,
+    createRequire(path),
+    path,
+    dirname(path),
+  );
+  if (script.cachedDataRejected !== false) uncached.set(compiler, script);
   loaded = new WeakRef(compiler);
   return compiler;
 }
@@ -94,12 +114,4 @@ export function stockPackages(compiler: Compiler, config = compiler.resolveBuild
     files[path] = files[path].replace(/^class \w+Driver /m, "export $&");
   }
   return files;
-}
-
-export function readText(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return undefined;
-  }
 }

@@ -28,7 +28,13 @@ function mendSymbols({ compiler, compilation }: Mending): void {
   };
   const names = new Map<ts.Symbol | undefined, string | null>();
   compilation.symName = (symbol) => {
-    if (!names.has(symbol)) names.set(symbol, symName.call(compilation, symbol));
+    if (names.has(symbol)) return names.get(symbol) as string | null;
+    // Only the stock packages' names mean anything to it. Any other need only be unique.
+    const declaration =
+      symbol && !(symbol.flags & compiler.ts.SymbolFlags.Alias) ? symbol.declarations?.[0] : undefined;
+    const file = declaration?.getSourceFile().fileName;
+    const isStock = file === undefined || file.includes("@devicescript/");
+    names.set(symbol, isStock ? symName.call(compilation, symbol) : `"${file}".${declaration?.pos}.${symbol?.name}`);
     return names.get(symbol) as string | null;
   };
 }
@@ -36,6 +42,15 @@ function mendSymbols({ compiler, compilation }: Mending): void {
 /** Systole's files and the stock packages are type-checked before they are released, so a build checks the user's. */
 function checkOnlyUsers({ compilation, isUsers }: Mending): void {
   let checker: ts.TypeChecker;
+  // It asks for the type of every expression, only to refuse a promise that nobody awaits.
+  let unasked: ts.Node | undefined;
+  const { emitExpr } = compilation;
+  compilation.emitExpr = (expression) => {
+    unasked = isUsers(expression) ? undefined : expression;
+    const emitted = emitExpr.call(compilation, expression);
+    unasked = undefined;
+    return emitted;
+  };
   // The compiler sets this just before it asks for diagnostics.
   Object.defineProperty(compilation, "checker", {
     get: () => checker,
@@ -49,7 +64,16 @@ function checkOnlyUsers({ compilation, isUsers }: Mending): void {
           .flatMap((file) => getSemanticDiagnostics(file));
       // It resolves each call only to refuse an async function where none is expected.
       const unchecked = { parameters: [] } as unknown as ts.Signature;
-      checker = { ...made, getResolvedSignature: (call) => (isUsers(call) ? made.getResolvedSignature(call) : unchecked) };
+      const getTypeAtLocation = (node: ts.Node): ts.Type => {
+        if (node !== unasked) return made.getTypeAtLocation(node);
+        unasked = undefined;
+        return made.getAnyType();
+      };
+      checker = {
+        ...made,
+        getTypeAtLocation,
+        getResolvedSignature: (call) => (isUsers(call) ? made.getResolvedSignature(call) : unchecked),
+      };
     },
   });
 }
@@ -58,7 +82,8 @@ function checkOnlyUsers({ compilation, isUsers }: Mending): void {
 function explainCrashes({ compilation }: Mending): void {
   const { handleException } = compilation;
   compilation.handleException = (statement, error) => {
-    if (error.sourceNode !== undefined || error.terminateEmit || !statement) return handleException.call(compilation, statement, error);
+    if (error.sourceNode !== undefined || error.terminateEmit || !statement)
+      return handleException.call(compilation, statement, error);
     compilation.reportError(
       statement,
       `DeviceScript cannot compile this (${error.message}). A call takes 8 arguments at most, and a text 7 values.`,

@@ -1,7 +1,7 @@
 // A mistyped reading is NaN for ever and throws nothing, so the names that programs spell out are checked here.
 import { dirname, relative, resolve } from "node:path";
 import { printable, quote } from "../base/words.js";
-import { readText } from "./compiler.js";
+import { readText } from "../base/read-text.js";
 import type { Fleet, FleetDevice } from "../fleet/model.js";
 import { notAmong } from "../base/spelling.js";
 

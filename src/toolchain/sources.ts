@@ -1,7 +1,7 @@
 // Where a program's files come from, and whose they are.
 import { join, relative, resolve } from "node:path";
 import { packagePath } from "../base/package-root.js";
-import { readText } from "./compiler.js";
+import { readText } from "../base/read-text.js";
 import type { Origin, SourceFile } from "./debug-info.js";
 
 export interface Sources {

@@ -4,7 +4,7 @@ import type ts from "typescript";
 import { InputError, messageOf } from "../base/errors.js";
 import { packagePath } from "../base/package-root.js";
 import type { Compilation, Compiler, Diagnostic, Emission } from "./compiler.js";
-import { loadCompiler, stockPackages } from "./compiler.js";
+import { keepCode, loadCompiler, stockPackages } from "./compiler.js";
 import type { Origin, Span } from "./debug-info.js";
 import type { Declaration, Unlinked } from "./linker/facts.js";
 import { mend } from "./mends.js";
@@ -110,6 +110,7 @@ export function translate(sources: Sources, { title = sources.entry, isStock }: 
   if (!isStock) mend({ compiler, compilation, isUsers: (node) => originAt(node) === "user" });
 
   const { binary, dbg } = emitOrRefuse(compilation, title);
+  keepCode(compiler);
   return {
     bytecode: Buffer.from(binary),
     reads,

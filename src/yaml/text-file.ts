@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { printable } from "../base/words.js";
 import { FileError } from "./problems.js";
@@ -13,19 +14,16 @@ const READ_FAILURES: Record<string, string> = {
   EACCES: "you may not read this file. Check its owner and mode.",
 };
 
-/** Reads a file as editors save it: UTF-8 or UTF-16, with or without a byte order mark. */
+/** Reads a file as editors save it: UTF-8, or what its byte order mark says. */
 export function readText(file: string): string {
   const bytes = readHead(file, FILE_BYTES_MAX + 1);
   if (bytes.length > FILE_BYTES_MAX) throw tooLarge(file);
-  const encoding = encodingOf(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    // Which legacy code page it is cannot be told, and a wrong guess would rename a device.
-    const line = new TextDecoder(encoding).decode(bytes).split("\ufffd")[0].split("\n").length;
-    const message = `this line is not ${encoding.toUpperCase()} text. Save the file as UTF-8.`;
-    throw new FileError([{ file, line, column: 1, message }]);
-  }
+  const text = legacyHookDecode(bytes);
+  const flaw = text.search(/[\ufffd\0]/);
+  if (flaw < 0) return text;
+  // Which legacy code page it is cannot be told, and a wrong guess would rename a device.
+  const line = text.slice(0, flaw).split("\n").length;
+  throw new FileError([{ file, line, column: 1, message: "this line is not UTF-8 text. Save the file as UTF-8." }]);
 }
 
 export function tooLarge(file: string): FileError {
@@ -49,11 +47,4 @@ function readHead(file: string, length: number): Buffer {
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
-}
-
-/** YAML's own rule: without a mark, the first character is ASCII, so a zero byte beside it shows UTF-16. */
-function encodingOf([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || (first > 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second > 0)) return "utf-16be";
-  return "utf-8";
 }

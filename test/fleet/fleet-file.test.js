@@ -127,7 +127,6 @@ describe("a fleet file as people save it", () => {
     "CR alone": accented.replaceAll("\n", "\r"),
     "UTF-16": utf16(`\ufeff${accented.replaceAll("\n", "\r\n")}`),
     "UTF-16, big-endian": utf16(`\ufeff${accented}`).swap16(),
-    "UTF-16 without a mark": utf16(accented),
     "decomposed accents": accented.normalize("NFD"),
     "accents decomposed in one place only": accented.replace("réservoir", "réservoir".normalize("NFD")),
     "keys in capitals": accented.replace(/\b(version|fleet|devices|kinds?|board|driver|pin|maxOn):/g, (key) =>

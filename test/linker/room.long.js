@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BEDS, buildBed, titleOf } from "../../sim/bench/size.js";
+import { packagePath } from "../../src/base/package-root.js";
+import { translate } from "../../src/toolchain/translate.js";
 import { folderWith } from "../fleet/project.js";
 import { systole } from "../support/commands.js";
 
@@ -28,6 +30,13 @@ describe("the room that the firmware leaves", () => {
       assert.ok(codeLeft >= bed.promised, `${codeLeft} bytes are left`);
       assert.deepEqual(unpacked, []);
     });
+
+  it("is left by a library that passes the stock compiler's own checks, which a build skips", () => {
+    const links = ["tether/tether", "w5500/w5500"].map((link) => `import "systole/devs/links/${link}.js";\n`);
+    const entry = packagePath("checked.ts");
+    const sources = { entry, boards: [], files: { [entry]: links.join("") + START } };
+    assert.doesNotThrow(() => translate(sources, { isStock: true }));
+  });
 
   it("takes a display, an LED strip and 500 lines on a Wi-Fi follower", async () => {
     const rule = (i) => `function rule${i}(level: number, state: State): string {

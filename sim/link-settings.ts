@@ -1,0 +1,6 @@
+export interface LinkSettings {
+  loss: number;
+  delayMs: number;
+  jitterMs: number;
+  duplicate: number;
+}
