@@ -42,7 +42,7 @@ export async function flashDevice(
   const secrets = loadSecrets(fleet);
   const ownRuntime = options.runtime === undefined ? undefined : readRuntime(options.runtime, chip, progress);
   // What is quick to find missing comes before the slow build.
-  const tool = options.dryRun ? undefined : connect(device, options, progress);
+  const tool = options.dryRun ? undefined : await connect(device, options, progress);
   checkSecrets(fleet, device, secrets, options, progress);
   checkGateways(fleet, device, progress);
   for (const warning of unknownNames(fleet, [device])) progress.warn(warning);
@@ -80,7 +80,7 @@ function checkGateways({ file }: Fleet, { name, link }: FleetDevice, progress: P
   );
 }
 
-function connect({ board }: FleetDevice, options: FlashOptions, progress: Progress): Esptool {
+async function connect({ board }: FleetDevice, options: FlashOptions, progress: Progress): Promise<Esptool> {
   const port = options.port ?? choosePort(await listPorts());
   checkPort(port);
   progress.step(`Using ${printable(port)}`);

@@ -27,6 +27,8 @@ export interface Emitted {
 export interface Compilation {
   tree: ts.Program;
   checker: ts.TypeChecker;
+  /** The stock packages' sources, by path. */
+  prelude: Record<string, string>;
   writer: { emitExpr(op: number, argument: Emitted): Emitted };
   procs: { sourceNode: ts.Node }[];
   asciiLiterals: string[];

@@ -68,6 +68,14 @@ function declarationOf({ ts }: Compiler, node: ts.Node, origin: Origin): Declara
   };
 }
 
+/** TypeScript parses each documentation comment, which is slow, though only a few tags in them matter here. */
+function withPlainComments(text: string): string {
+  const hasTag = /@(devs|packed|inline)/;
+  return text.replace(/^( *)\/\*\*([^]*?\*\/)/gm, (all, indent, rest) =>
+    hasTag.test(rest) ? all : `${indent}/* ${rest}`,
+  );
+}
+
 function emitOrRefuse(compilation: Compilation, title: string): Emission {
   let result;
   try {
@@ -91,7 +99,7 @@ export function translate(sources: Sources, { title = sources.entry, isStock }: 
     read(name: string): string {
       const text = find(name);
       if (text === undefined) throw new Error(`no ${name}`);
-      return text;
+      return isStock || originOf(name, sources) === "user" ? text : withPlainComments(text);
     },
     resolvePath: (name: string) => realPath(name).replaceAll("\\", "/"),
     getConfig: () => config,
@@ -107,6 +115,8 @@ export function translate(sources: Sources, { title = sources.entry, isStock }: 
     if (!origins.has(fileName)) origins.set(fileName, originOf(fileName, sources));
     return origins.get(fileName) as Origin;
   };
+  for (const [name, text] of isStock ? [] : Object.entries(compilation.prelude))
+    Object.defineProperty(compilation.prelude, name, { get: () => withPlainComments(text) });
   if (!isStock) mend({ compiler, compilation, isUsers: (node) => originAt(node) === "user" });
 
   const { binary, dbg } = emitOrRefuse(compilation, title);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { packagePath } from "../../src/base/package-root.js";
 import { run } from "../support/commands.js";
@@ -44,7 +44,8 @@ describe("the packed package, outside the checkout", () => {
   const folder = folderWith({ "runtime.bin": standInRuntime() });
   const project = join(folder, "my garden");
   const node = (args, cwd = project) => succeed(process.execPath, args, cwd);
-  const systole = (args, cwd) => node([join(folder, "node_modules/systole/src/cli/systole.mjs"), ...args], cwd);
+  const cli = join(folder, "node_modules/systole/src/cli/systole.mjs");
+  const systole = (args, cwd) => node([cli, ...args], cwd);
 
   before(async () => {
     await install(folder);
@@ -62,6 +63,18 @@ describe("the packed package, outside the checkout", () => {
     const events = readFileSync(join(project, "trace.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
     const pumping = events.filter(({ event, on }) => event === "output" && on).map(({ device }) => device);
     assert.deepEqual(pumping, ["bed-1"]);
+  });
+
+  it("checks a new project", async () => {
+    const { devices } = JSON.parse(await systole(["check", "--json", "--no-share"]));
+    assert.ok(devices.length > 0 && devices.every(({ codeLeft }) => codeLeft > 0));
+  });
+
+  it("keeps its builds outside the installation and the project", async () => {
+    const { stderr } = await run(process.execPath, [cli, "check", "--no-share"], { cwd: project });
+    assert.doesNotMatch(stderr, /Building/);
+    for (const place of [project, join(folder, "node_modules/systole")])
+      assert.ok(!existsSync(join(place, ".devicescript")));
   });
 
   it("builds an image", async () => {
