@@ -42,7 +42,7 @@ export class VmProgram implements Program {
 
   constructor(
     private readonly board: Board,
-    private readonly flashed: Flashed,
+    readonly flashed: Flashed,
     private readonly sensorNames: SensorNames,
   ) {
     const flash = board.load(PARTITION);

@@ -1,26 +1,26 @@
+import { relative } from "node:path";
+import { packagePath } from "../../src/base/package-root.js";
+import type { DebugInfo } from "../../src/toolchain/debug-info.js";
 import type { Heap } from "./heap.js";
-import { DESCRIPTOR, descriptorsOf } from "./image.js";
-import { Values } from "./values.js";
-import { WORD } from "./wasm/instrument.js";
+import { SHIFT_BYTES, WORD } from "./wasm/instrument.js";
 
 export interface ProfileLine {
-  /** A function of the linked program, so it includes those that were inlined into it. */
-  name: string;
+  file: string;
+  line: number;
   steps: number;
 }
 
-/** Starts to count a running program's steps by function. What it gives reads the counts so far, largest first. */
-export function startProfile(heap: Heap): () => ProfileLine[] {
-  const { memory, exports } = heap.runtime;
-  const descriptors = descriptorsOf(memory.subarray(heap.image())).map((offset) => heap.image() + offset);
-  const bytes = descriptors.length * DESCRIPTOR.bytes;
-  const table = exports.malloc(bytes);
-  memory.fill(0, table, table + bytes);
-  heap.words[WORD.profile] = table - descriptors[0];
-  const values = new Values(heap);
+const PLACES = 0x10000 + SHIFT_BYTES;
+
+/** Starts to count a running program's steps by the line of source that they come from. What it gives reads the counts. */
+export function startProfile(heap: Heap, { files, spans }: DebugInfo): () => ProfileLine[] {
+  const table = heap.runtime.exports.malloc(4 * PLACES);
+  heap.runtime.memory.fill(0, table, table + 4 * PLACES);
+  heap.words[WORD.profile] = table;
   return () =>
-    descriptors
-      .map((at, i) => ({ name: values.functionName(at), steps: heap.word(table + i * DESCRIPTOR.bytes) }))
-      .filter(({ steps }) => steps > 0)
-      .sort((a, b) => b.steps - a.steps);
+    spans.map(([from, file, line], i) => {
+      let steps = 0;
+      for (let at = from; at < (spans[i + 1]?.[0] ?? PLACES); at++) steps += heap.word(table + 4 * at);
+      return { file: relative(packagePath(), files[file]?.path ?? "unknown"), line, steps };
+    });
 }

@@ -9,7 +9,7 @@ export const WORD = {
   shaBlocks: 130,
   collections: 131,
   clearedBytes: 132,
-  /** From a function's descriptor to its own count of steps, or 0. */
+  /** A table with a count of steps for each place in the code, or 0. */
   profile: 133,
   /** What is added to the running function's program counter. */
   codeShift: 134,
@@ -48,15 +48,15 @@ export const DOOR_LENGTH = -1;
 const EXPORTED = ["devs_gc", "devs_buffer_try_alloc_init", "devs_bufferish_data", "devs_fiber_sleep"];
 const COUNTED = { aesBlocks: "jd_aes_encrypt", shaBlocks: "consume_chunk", collections: "devs_gc" } as const;
 const INTERPRETER = "devs_vm_exec_opcodes";
-const OFFSET = { image: 228, frame: 232, descriptor: 16 };
+const OFFSET = { image: 228, frame: 232, pc: 4, descriptor: 16 };
 
 const constant = (value: number): number[] => [0x41, ...signed(value)];
 const parameter = (index: number): number[] => [0x20, index];
 const load = (offset: number): number[] => [0x28, 2, ...unsigned(offset)];
 const store = (offset: number): number[] => [0x36, 2, ...unsigned(offset)];
-const [LOOP, IF, END, RETURN, CALL, LOAD_BYTE] = [[0x03, 0x40], [0x04, 0x40], 0x0b, 0x0f, 0x10, 0x2d];
 const LEAVE_LOOP_IF = [0x0d, 1];
 const [IS_ZERO, EQUALS, ADD, AND, SHIFT_LEFT] = [0x45, 0x46, 0x6a, 0x71, 0x74];
+const [LOOP, IF, END, RETURN, CALL, LOAD_BYTE, LOAD_HALF] = [[0x03, 0x40], [0x04, 0x40], 0x0b, 0x0f, 0x10, 0x2d, 0x2f];
 
 const get = (word: number): number[] => [...constant(0), ...load(4 * word)];
 const set = (word: number, value: number[]): number[] => [...constant(0), ...value, ...store(4 * word)];
@@ -70,7 +70,8 @@ const noteShift = (frame: number[]): number[] =>
 
 function atEachStep(): number[] {
   const frame = [...parameter(0), ...load(OFFSET.frame)];
-  const tally = [...descriptorOf(frame), ...get(WORD.profile), ADD];
+  const place = [...frame, LOAD_HALF, 1, OFFSET.pc, ...get(WORD.codeShift), ADD];
+  const tally = [...place, ...constant(2), SHIFT_LEFT, ...get(WORD.profile), ADD];
   return [
     add(WORD.steps, [...markOf(frame, MARK.uncharged), IS_ZERO]),
     noteShift(frame),
