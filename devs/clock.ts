@@ -8,9 +8,11 @@ const WRAP_MS = 4294967296;
 /** A fiber that is due this close to the wrap might be run too late. */
 const MARGIN_MS = 50;
 
+let wrapAtMs = 0;
+
 function msToWrap(): number {
-  const nowMs = ds.millis();
-  return Math.ceil(nowMs / WRAP_MS) * WRAP_MS - nowMs;
+  if (ds.millis() > wrapAtMs) wrapAtMs = Math.ceil(ds.millis() / WRAP_MS) * WRAP_MS;
+  return wrapAtMs - ds.millis();
 }
 
 async function park(): Promise<unknown> {
@@ -42,7 +44,7 @@ export async function sleep(ms: number): Promise<void> {
 
 /** Lets other fibers run, and renews this one's allowance of steps. */
 export async function breathe(): Promise<void> {
-  if (msToWrap() > MARGIN_MS) await ds.sleep(0);
+  if (ds.millis() < wrapAtMs - MARGIN_MS || msToWrap() > MARGIN_MS) await ds.sleep(0);
 }
 
 /** Waits out the wrap, if it is near. It goes before a Jacdac command, in which the runtime sleeps by itself. */

@@ -16,7 +16,8 @@ interface Sensor {
   readonly name: string;
   readonly source: SensorSource;
   readonly everyMs: number;
-  /** When the next read starts, or the one under way is given up. */
+  /** When the last read began, and when the next is due. */
+  startedAtMs: number;
   dueAtMs: number;
   reader: ds.Fiber | undefined;
 }
@@ -25,17 +26,16 @@ let device: Device;
 const sensors: Sensor[] = [];
 let scheduler: ds.Fiber;
 
-function record(index: number, value: number, startedAtMs: number, fault: string): void {
+function record(index: number, value: number, fault: string): void {
   const sensor = sensors[index];
   sensor.reader = undefined;
-  sensor.dueAtMs = startedAtMs + (fault ? Math.min(sensor.everyMs, RETRY_MS) : sensor.everyMs);
+  if (fault) sensor.dueAtMs = Math.min(sensor.dueAtMs, sensor.startedAtMs + RETRY_MS);
   if (fault) reportError(`sensor ${sensor.name}: ${fault}`);
   device.setTime(ds.millis());
   device.setReading(index, fault ? NaN : value);
 }
 
 async function read(index: number): Promise<void> {
-  const startedAtMs = ds.millis();
   let value = NaN;
   let fault = "no value";
   try {
@@ -44,8 +44,8 @@ async function read(index: number): Promise<void> {
   } catch (error) {
     fault = describeError(error) || "failed";
   }
-  record(index, value, startedAtMs, fault);
-  if (scheduler.suspended) scheduler.resume(undefined);
+  record(index, value, fault);
+  if (ds.millis() >= sensors[index].dueAtMs && scheduler.suspended) scheduler.resume(undefined);
 }
 
 /** `null` would count as 0 in arithmetic. */
@@ -60,15 +60,18 @@ async function schedule(): Promise<void> {
     let nextAtMs = Infinity;
     for (let i = 0; i < sensors.length; i++) {
       const sensor = sensors[i];
-      if (sensor.reader && nowMs >= sensor.dueAtMs) {
+      if (sensor.reader && nowMs >= sensor.startedAtMs + READ_MS_MAX) {
         sensor.reader.terminate();
-        record(i, NaN, nowMs - READ_MS_MAX, "no answer");
+        record(i, NaN, "no answer");
       }
-      if (nowMs >= sensor.dueAtMs) {
-        sensor.dueAtMs = nowMs + READ_MS_MAX;
+      if (!sensor.reader && nowMs >= sensor.dueAtMs) {
+        sensor.startedAtMs = nowMs;
+        sensor.dueAtMs = nowMs + sensor.everyMs;
         sensor.reader = read.start(i);
       }
-      nextAtMs = Math.min(nextAtMs, sensor.dueAtMs);
+      // A read that ends in time needs no word with this fiber, which looks again when it would be given up.
+      if (sensor.reader) nextAtMs = Math.min(nextAtMs, sensor.startedAtMs + READ_MS_MAX);
+      if (sensor.dueAtMs > nowMs) nextAtMs = Math.min(nextAtMs, sensor.dueAtMs);
     }
     await pause(Math.ceil(nextAtMs - nowMs));
   }
@@ -93,7 +96,7 @@ export function startSensors(started: Device, configs: SensorProvision[], source
   for (const config of configs) {
     const raw = sources[config.name] || noSource;
     const source = config.calibrate && config.calibrate.length > 1 ? calibrated(raw, config.calibrate) : raw;
-    sensors.push({ name: config.name, source, everyMs: config.everyMs, dueAtMs: 0, reader: undefined });
+    sensors.push({ name: config.name, source, everyMs: config.everyMs, startedAtMs: 0, dueAtMs: 0, reader: undefined });
   }
   scheduler = schedule.start();
 }

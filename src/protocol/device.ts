@@ -102,13 +102,16 @@ export class Device implements SynapseUser {
   }
 
   poll(nowMs: number): void {
-    this.context.nowMs = nowMs;
-    this.context.choreAtMs = Infinity;
-    this.context.wakeAtMs = Infinity;
+    const context = this.context;
+    const hasChores = nowMs >= context.choreAtMs;
+    context.nowMs = nowMs;
+    if (hasChores) context.choreAtMs = Infinity;
+    context.wakeAtMs = context.choreAtMs;
     for (const subscription of this.subscriptions) {
-      if (pollMember(subscription.member)) return this.context.wakeNow();
-      subscription.groups.poll();
+      pollMember(subscription.member);
+      if (hasChores) subscription.groups.poll();
     }
+    if (!hasChores) return;
     this.synapses.poll();
     for (const part of this.parts) part.poll();
   }

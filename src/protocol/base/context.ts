@@ -3,7 +3,7 @@ import { hashOf } from "./bytes.js";
 import type { Drop } from "./drops.js";
 import { DROP_KINDS } from "./drops.js";
 import type { Capacity } from "./limits.js";
-import { NAME_BYTES_MAX } from "./limits.js";
+import { NAME_BYTES_MAX, NONCE_BYTES } from "./limits.js";
 import type { Address, Platform } from "./platform.js";
 import type { Reports } from "./reports.js";
 
@@ -51,6 +51,8 @@ export class Context {
   readonly alarms: number[] = [];
   /** The time that the device has spent computing. Its runner adds to it. */
   busyMs = 0;
+  /** Room for a nonce, used anew for each sealed datagram. */
+  readonly nonce: Bytes;
   /** A 32-bit count for each `Drop`. */
   readonly drops: Bytes;
 
@@ -65,6 +67,7 @@ export class Context {
     this.boot = randomId(platform);
     this.wakeAtMs = nowMs;
     this.choreAtMs = nowMs;
+    this.nonce = platform.alloc(NONCE_BYTES);
     this.drops = platform.alloc(DROP_KINDS * 4);
   }
 
@@ -81,9 +84,8 @@ export class Context {
 
   setAlarm(index: number, atMs: number): void {
     this.alarms[index] = atMs;
-    let wakeAtMs = this.choreAtMs;
-    for (const alarmMs of this.alarms) if (alarmMs < wakeAtMs) wakeAtMs = alarmMs;
-    this.wakeAtMs = wakeAtMs;
+    this.wakeAtMs = Math.min(this.choreAtMs, atMs);
+    if (this.alarms.length > 1) for (const alarmMs of this.alarms) this.wakeAtMs = Math.min(this.wakeAtMs, alarmMs);
   }
 
   /** True if `atMs` has come. Otherwise it asks for a poll at that time. */

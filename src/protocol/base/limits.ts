@@ -23,6 +23,9 @@ export const DATAGRAM_BYTES_MAX = 1200;
 /** What a datagram holds once its header and tag are taken off. */
 export const FRAME_BYTES_MAX = 1184;
 
+/** Of AES-CCM, as the runtime has it. */
+export const NONCE_BYTES = 13;
+
 /** What one rider may add to a pulse or a reply: its length is one byte. */
 export const CARGO_BYTES_MAX = 255;
 

@@ -91,7 +91,7 @@ function meetMember(member: Member, edge: Edge, beacon: Bytes): boolean {
   } else if (member.hearsPossessor()) {
     // It has its own round, so this one neither waits for it nor chases it.
     if (weight > 0 && (edge.flags & EdgeFlag.Active) === 0) {
-      edge.flags &= ~EdgeFlag.Awaited;
+      member.exchange.stopAwaiting(edge);
       edge.dueAtMs = round.startedAtMs + round.waitMs / 2;
     }
     if (!member.isOutweighed(weight, reign)) return edge.slot < 0;

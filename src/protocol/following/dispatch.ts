@@ -5,8 +5,9 @@ import type { Synapse } from "../synapse/synapse.js";
 import { Need } from "../synapse/synapse.js";
 import { pollAssertions, receiveVerdict } from "./assertions.js";
 import { beaconAll, receiveBeacon, sendBeacon } from "./beacons.js";
+import type { Edge } from "./edges.js";
 import { Tie } from "./edges.js";
-import { OVERDUE_BEATS, pollExchange, receiveReply, setAlarm } from "./exchange.js";
+import { pollExchange, receiveReply, restUntilMs, setAlarm } from "./exchange.js";
 import type { Member } from "./member.js";
 import { Standing } from "./member.js";
 import { receivePulse, seat } from "./pulses.js";
@@ -52,11 +53,19 @@ export function openEdge(member: Member, synapse: Synapse): void {
   sendBeacon(member, edge, 0);
 }
 
+function without(edges: Edge[], gone: Edge): Edge[] {
+  const rest: Edge[] = [];
+  for (const edge of edges) if (edge !== gone) rest.push(edge);
+  return rest;
+}
+
 /** The synapse closed, or its peer restarted. */
 export function closeEdge(member: Member, synapse: Synapse): void {
   const exchange = member.exchange;
   const edge = exchange.table[synapse.index];
-  exchange.edges = exchange.table.filter((other) => other !== edge && exchange.edges.indexOf(other) >= 0);
+  exchange.edges = without(exchange.edges, edge);
+  exchange.active = without(exchange.active, edge);
+  exchange.stopAwaiting(edge);
   edge.slot = -1;
   edge.tie = Tie.None;
   edge.flags = 0;
@@ -96,20 +105,18 @@ function seek(member: Member): void {
   if (member.whileAlone) member.whileAlone(member);
 }
 
-/** True if it stopped after a verdict or a pulse, and wants another poll at once: a board has few steps in a turn. */
-export function pollMember(member: Member): boolean {
-  const { context, round, exchange, leader } = member;
-  if (member.assertions.length > 0 && pollAssertions(member)) return true;
+export function pollMember(member: Member): void {
+  const { context, leader } = member;
+  // One verdict a poll, since a board has few steps in a turn.
+  if (member.assertions.length > 0 && pollAssertions(member)) return context.wakeNow();
   actOnRemovals(member);
-  const number = round.number;
-  const overdueAtMs = round.startedAtMs + member.beatMs * OVERDUE_BEATS;
-  const isOverdue = context.nowMs >= overdueAtMs;
-  const isReigning = leader && leader.pollReign();
-  if (!isReigning && (member.isMember ? isOverdue : member.standing === Standing.Seeking)) seek(member);
-  if (round.number !== number) return true;
+  if (!leader || !leader.pollReign()) {
+    member.pulseAtMs = Infinity;
+    if (member.isMember ? context.nowMs >= restUntilMs(member) : member.standing === Standing.Seeking) seek(member);
+  }
   if (member.isMember) pollExchange(member);
-  if (!member.isMember || isOverdue) context.setAlarm(member.alarm, Infinity);
-  else if (context.nowMs < exchange.lateAtMs) setAlarm(member);
-  else context.setAlarm(member.alarm, overdueAtMs);
-  return false;
+  const restMs = member.isMember ? restUntilMs(member) : 0;
+  if (context.nowMs >= restMs) context.setAlarm(member.alarm, Infinity);
+  else if (context.nowMs < member.exchange.lateAtMs) setAlarm(member);
+  else context.setAlarm(member.alarm, restMs);
 }

@@ -1,3 +1,4 @@
+import type { Bytes } from "../base/bytes.js";
 import { noMembers } from "../base/member-set.js";
 import type { Synapse } from "../synapse/synapse.js";
 
@@ -43,6 +44,9 @@ export class Edge {
   tries = 0;
   /** When to ask again. */
   dueAtMs = 0;
+  /** The blocks of the last reply in each direction, under the present roster. */
+  blocksIn: Bytes | undefined = undefined;
+  blocksOut: Bytes | undefined = undefined;
 
   constructor(readonly synapse: Synapse) {}
 }
@@ -63,6 +67,12 @@ export class Exchange {
   readonly table: Edge[] = [];
   /** Those whose synapse is open. */
   edges: Edge[] = [];
+  /** Those over which replies flow in this round. */
+  active: Edge[] = [];
+  /** How many are awaited. */
+  awaited = 0;
+  /** Every member has been heard. */
+  isComplete = false;
   /** The edge that brought the pulse. */
   parent: Edge | undefined = undefined;
   stage = Stage.Sharing;
@@ -88,5 +98,17 @@ export class Exchange {
 
   constructor(synapses: Synapse[]) {
     for (const synapse of synapses) this.table.push(new Edge(synapse));
+  }
+
+  activate(edge: Edge): void {
+    if (edge.flags & EdgeFlag.Active) return;
+    edge.flags |= EdgeFlag.Active;
+    this.active.push(edge);
+  }
+
+  stopAwaiting(edge: Edge): void {
+    if ((edge.flags & EdgeFlag.Awaited) === 0) return;
+    edge.flags &= ~EdgeFlag.Awaited;
+    this.awaited--;
   }
 }

@@ -35,6 +35,10 @@ export function startExchange(member: Member, parent: Edge | undefined): void {
   exchange.branchTripMs = 0;
   exchange.stage = Stage.Gathering;
   exchange.isMovable = false;
+  exchange.isComplete = round.isComplete();
+  exchange.isSettled = false;
+  exchange.awaited = 0;
+  exchange.active = [];
 }
 
 /** Reports the view, unless that is done. */
@@ -76,7 +80,7 @@ export function schedule(member: Member, edge: Edge, triesARound: number): void 
 /** True if a retry over this edge is due. The caller then sends it, and calls `retried`. */
 export function isRetryDue(member: Member, edge: Edge): boolean {
   if (!member.context.isDue(edge.dueAtMs)) return false;
-  if (edge.tries >= PATIENT_TRIES) edge.flags &= ~EdgeFlag.Awaited;
+  if (edge.tries >= PATIENT_TRIES) member.exchange.stopAwaiting(edge);
   return true;
 }
 
@@ -85,54 +89,51 @@ export function retried(member: Member, edge: Edge, triesARound: number): void {
   edge.tries++;
 }
 
-/** Sends an active edge a reply, if there is news for it. */
-function push(member: Member, edge: Edge): void {
-  const { exchange, round, context } = member;
-  const isFinalTold = edge.flags & EdgeFlag.ToldFinal;
-  if ((isFinalTold && edge.toldNews === exchange.news) || !isOpenTo(exchange, edge)) return;
-  if (!lacks(edge, isFinalTold ? exchange.passed : member.roster.members)) return;
-  // Were each piece of news passed on as it came, a late round would cost the square of its members.
-  if (isFinalTold && !round.isComplete() && context.nowMs < edge.dueAtMs) return;
+/** Sends an active edge a reply, if there is news for it. True if it is owed nothing more in this round. */
+function push(member: Member, edge: Edge): boolean {
+  const { exchange, context } = member;
+  const { flags } = edge;
+  const isFirst = (flags & EdgeFlag.Replied) === 0;
+  // A child repeats its reply until it gets one back, so a first and complete one needs no answer.
+  const isResult = isFirst && exchange.isComplete && edge.tie >= Tie.Child;
+  if (!isResult) {
+    if (!lacks(edge, flags & EdgeFlag.ToldFinal ? exchange.passed : member.roster.members)) return true;
+    if (!isOpenTo(exchange, edge)) return false;
+    // Were each piece of news passed on as it came, a late round would cost the square of its members.
+    const isTooSoon = edge.toldNews === exchange.news || (!exchange.isComplete && context.nowMs < edge.dueAtMs);
+    if (flags & EdgeFlag.ToldFinal && isTooSoon) return false;
+  }
   if (context.platform.isBusy && context.platform.isBusy()) {
     exchange.isHeldUp = true;
-    return context.wake(context.nowMs + BUSY_GAP_MS);
+    context.wake(context.nowMs + BUSY_GAP_MS);
+    return false;
   }
-  const isFirst = (edge.flags & EdgeFlag.Replied) === 0;
-  // A child repeats its reply until it gets one back, so a first and complete one needs no answer.
-  if (isFirst && edge.tie >= Tie.Child && round.isComplete()) {
+  if (isResult) {
     sendReply(member, edge, false);
-    edge.knownLow = round.heard.low;
-    edge.knownHigh = round.heard.high;
-  } else if (isFirst && edge === exchange.parent && context.nowMs < exchange.lateAtMs) {
-    sendReply(member, edge, false);
-    // The result is larger than the pulse, and slower. If this reply is lost, the parent asks for it.
-    edge.dueAtMs = isLossy(edge.synapse)
-      ? context.nowMs + edge.synapse.rttMs
-      : 2 * exchange.lateAtMs - round.startedAtMs;
-  } else {
-    sendReply(member, edge, true);
-    schedule(member, edge, TRIES_A_ROUND);
+    edge.knownLow = -1;
+    edge.knownHigh = -1;
+    return true;
   }
+  const isReport = isFirst && edge === exchange.parent && context.nowMs < exchange.lateAtMs;
+  sendReply(member, edge, !isReport);
+  // The result is larger than the pulse, and slower. If the report is lost, the parent asks for it.
+  if (isReport && !isLossy(edge.synapse)) edge.dueAtMs = 2 * exchange.lateAtMs - member.round.startedAtMs;
+  else schedule(member, edge, TRIES_A_ROUND);
+  return false;
 }
 
 /** Passes on whatever has become ready to pass on. */
 export function advance(member: Member): void {
   const { exchange, round, context } = member;
-  const isComplete = round.isComplete();
-  if (exchange.stage === Stage.Gathering) {
-    exchange.stage = Stage.Reporting;
-    if (member.leader)
-      for (const edge of exchange.edges) if (edge.flags & EdgeFlag.Awaited) exchange.stage = Stage.Gathering;
-  }
-  if (isComplete || (exchange.stage === Stage.Reporting && !exchange.parent)) exchange.stage = Stage.Sharing;
+  const isComplete = exchange.isComplete;
   exchange.isHeldUp = false;
+  if (isComplete) exchange.stage = Stage.Sharing;
+  else if (exchange.stage === Stage.Gathering) {
+    if (exchange.awaited > 0) return;
+    exchange.stage = exchange.parent ? Stage.Reporting : Stage.Sharing;
+  }
   exchange.isSettled = isComplete;
-  if (exchange.stage !== Stage.Gathering)
-    for (const edge of exchange.edges) {
-      if ((edge.flags & EdgeFlag.Active) === 0) continue;
-      push(member, edge);
-      if (isComplete && lacks(edge, exchange.passed)) exchange.isSettled = false;
-    }
+  for (const edge of exchange.active) if (!push(member, edge)) exchange.isSettled = false;
   if (!isComplete || round.hasReceipt) return;
   round.hasReceipt = true;
   if (member.leader) member.leader.finishRound();
@@ -140,11 +141,15 @@ export function advance(member: Member): void {
   closeView(member);
 }
 
-/** After a frame of the round: the next poll is due when it is late, or if it is settled, when a pulse is overdue. */
+/** When the next pulse is overdue, or at the possessor, due. */
+export function restUntilMs(member: Member): number {
+  return Math.min(member.round.startedAtMs + member.beatMs * OVERDUE_BEATS, member.pulseAtMs);
+}
+
+/** After a frame of the round: the next poll is due when it is late, unless it is settled. */
 export function setAlarm(member: Member): void {
   const exchange = member.exchange;
-  const overdueAtMs = member.round.startedAtMs + member.beatMs * OVERDUE_BEATS;
-  member.context.setAlarm(member.alarm, exchange.isSettled ? overdueAtMs : exchange.lateAtMs);
+  member.context.setAlarm(member.alarm, exchange.isSettled ? restUntilMs(member) : exchange.lateAtMs);
 }
 
 /** Repeats the reply to a neighbour that has not confirmed it. */
@@ -178,7 +183,9 @@ export function receiveDuplicate(member: Member, edge: Edge, pulse: Bytes): void
   const isRetry = pulse[PulseAt.Flags] & PulseFlag.Retry;
   // In a flood two copies cross, and each tells the other's sender not to wait.
   const mustAnswer = isRetry || ((edge.flags & EdgeFlag.SentPulse) === 0 && edge !== member.exchange.parent);
-  edge.flags = (edge.flags & ~EdgeFlag.Awaited) | EdgeFlag.HasPulse | (isRetry ? EdgeFlag.Active : 0);
+  edge.flags |= EdgeFlag.HasPulse;
+  member.exchange.stopAwaiting(edge);
+  if (isRetry) member.exchange.activate(edge);
   if (mustAnswer) sendReply(member, edge, false);
   if (isRetry) schedule(member, edge, TRIES_A_ROUND);
   advance(member);
@@ -188,13 +195,18 @@ export function receiveDuplicate(member: Member, edge: Edge, pulse: Bytes): void
 /** Notes what a reply says about the edge that it came over. */
 function noteEdge(member: Member, edge: Edge, frame: Bytes): void {
   const flags = frame[ReplyAt.Flags];
+  const exchange = member.exchange;
   // What a peer says of itself replaces a result that was taken as delivered: asking shows that it was not.
-  const keep = flags & ReplyFlag.Ask ? 0 : -1;
-  edge.knownLow = (edge.knownLow & keep) | frame.getAt(ReplyAt.Heard, "i32");
-  edge.knownHigh = (edge.knownHigh & keep) | frame.getAt(ReplyAt.Heard + 4, "i32");
+  if (flags & ReplyFlag.Ask) {
+    edge.knownLow = 0;
+    edge.knownHigh = 0;
+  }
+  edge.knownLow |= frame.getAt(ReplyAt.Heard, "i32");
+  edge.knownHigh |= frame.getAt(ReplyAt.Heard + 4, "i32");
   edge.tries = 0;
-  edge.flags |= flags & (ReplyFlag.ToParent | ReplyFlag.Ask) ? EdgeFlag.HasPulse | EdgeFlag.Active : EdgeFlag.HasPulse;
-  if ((flags & (ReplyFlag.ToParent | ReplyFlag.Final)) !== ReplyFlag.ToParent) edge.flags &= ~EdgeFlag.Awaited;
+  edge.flags |= EdgeFlag.HasPulse;
+  if (flags & (ReplyFlag.ToParent | ReplyFlag.Ask)) exchange.activate(edge);
+  if ((flags & (ReplyFlag.ToParent | ReplyFlag.Final)) !== ReplyFlag.ToParent) exchange.stopAwaiting(edge);
   if (flags & ReplyFlag.ToParent) edge.tie = flags & ReplyFlag.Movable ? Tie.MovableChild : Tie.Child;
   else if (edge === member.exchange.parent) {
     if (flags & ReplyFlag.Final) member.exchange.stage = Stage.Sharing;
@@ -204,7 +216,8 @@ function noteEdge(member: Member, edge: Edge, frame: Bytes): void {
 
 export function receiveReply(member: Member, edge: Edge, frame: Bytes): boolean {
   const { round, leader, groups, floors } = member;
-  const recordsAt = skipSections(frame, ReplyAt.Cargo, RIDERS);
+  const isBare = frame.length >= ReplyAt.Cargo + RIDERS && frame.getAt(ReplyAt.Cargo, "u16") === 0;
+  const recordsAt = isBare ? ReplyAt.Cargo + RIDERS : skipSections(frame, ReplyAt.Cargo, RIDERS);
   if (recordsAt < 0) return false;
   if (!member.isMember || frame.getAt(ReplyAt.Reign, "i32") !== round.reign || edge.slot < 0) return true;
   const number = frame.getAt(ReplyAt.Number, "u32");
@@ -212,7 +225,7 @@ export function receiveReply(member: Member, edge: Edge, frame: Bytes): boolean 
   if (leader && number < round.number) leader.hearLate(edge, frame);
   if (number !== round.number) return true;
   if (!takeRecords(member, edge, frame, recordsAt)) return false;
-  if (recordsAt > ReplyAt.Cargo + RIDERS) {
+  if (!isBare) {
     const floorsAt = sectionEnd(frame, ReplyAt.Cargo);
     if (groups && floorsAt > ReplyAt.Cargo + 1) groups.mergeReply(frame.slice(ReplyAt.Cargo + 1, floorsAt));
     if (floors && recordsAt > floorsAt + 1) floors.mergeReply(frame.slice(floorsAt + 1, recordsAt));
@@ -224,6 +237,6 @@ export function receiveReply(member: Member, edge: Edge, frame: Bytes): boolean 
     member.context.wakeNow();
   } else advance(member);
   if (frame[ReplyAt.Flags] & ReplyFlag.Ask && edge.synapse.sent === sentBefore) sendReply(member, edge, false);
-  setAlarm(member);
+  if (member.exchange.isComplete || member.context.nowMs >= member.exchange.lateAtMs) setAlarm(member);
   return true;
 }

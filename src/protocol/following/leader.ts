@@ -12,8 +12,8 @@ export interface Leader {
   relayTo(edge: Edge): void;
   /** In a late round, for an edge over which no replies flow. */
   chase(edge: Edge): void;
-  /** The members from slot `from` up to `to` were first heard over this edge. */
-  noteWay(edge: Edge, from: number, to: number): void;
+  /** The members of these blocks were first heard over this edge. */
+  noteWays(edge: Edge, blocks: Bytes): void;
   /** A child's reply, to this round or an earlier one. */
   hearChild(edge: Edge, reply: Bytes): void;
   /** A reply to an earlier round. */

@@ -72,6 +72,8 @@ export class Member implements Carrier {
   beatMs: number;
 
   tripMs = 0;
+  /** When it emits its next pulse, or `Infinity`. */
+  pulseAtMs = Infinity;
   /** The roster lists this device with the sensors that it really has. */
   isListedRightly = false;
   transfer: Transfer | undefined = undefined;

@@ -28,7 +28,6 @@ const STRAINED_LOAD = 0.25;
 export const STRAINED_ROUNDS = 3;
 /** Where a round has time for fewer round trips than this, a lost datagram cannot be made good by retries. */
 const RETRY_TRIPS = 6;
-const BAD_LINK_COPIES = 3;
 
 function isClaim(pulse: Bytes): boolean {
   return (pulse[PulseAt.Flags] & PulseFlag.Claim) !== 0;
@@ -53,6 +52,8 @@ function prefers(member: Member, pulse: Bytes, reign: number): boolean {
 /** Looks up the peer's slot, after the roster or the synapse changed. */
 export function seat(member: Member, edge: Edge): void {
   edge.slot = member.roster.slotOf(edge.synapse.peerId);
+  edge.blocksIn = undefined;
+  edge.blocksOut = undefined;
   if (edge.slot < 0 && edge.tie >= Tie.Child) edge.tie = Tie.None;
 }
 
@@ -179,14 +180,15 @@ function openEdges(member: Member, parent: Edge | undefined): void {
   const slowMs = member.exchange.strainedRounds > 0 ? Infinity : member.waitMs / RETRY_TRIPS;
   for (const edge of exchange.edges) {
     const synapse = edge.synapse;
-    synapse.copies = synapse.rttMs > slowMs && isLossy(synapse) ? BAD_LINK_COPIES : 1;
+    synapse.isBad = synapse.rttMs > slowMs && isLossy(synapse);
     edge.knownLow = 0;
     edge.knownHigh = 0;
     edge.tries = 0;
     edge.dueAtMs = 0;
     edge.flags = 0;
     if (edge === parent) {
-      edge.flags = EdgeFlag.HasPulse | EdgeFlag.Active;
+      edge.flags = EdgeFlag.HasPulse;
+      exchange.activate(edge);
       edge.tie = Tie.None;
     } else if (leader) leader.relayTo(edge);
     else if (edge.slot >= 0) exchange.isMovable = true;

@@ -1,15 +1,15 @@
 // A reply says whom its sender has heard, and carries the records that its receiver is not known to have.
 import type { Bytes } from "../base/bytes.js";
 import { clockStamp, Frame, newFrame } from "../base/frames.js";
-import { FRAME_BYTES_MAX, MEMBERS_MAX, NOTES_MAX } from "../base/limits.js";
-import { MemberSet, nextSlot, noMembers, readMemberSet } from "../base/member-set.js";
+import { FRAME_BYTES_MAX, NOTES_MAX } from "../base/limits.js";
+import { MemberSet, noMembers, readMemberSet } from "../base/member-set.js";
 import { askFrame, sendFrame, Trait } from "../synapse/synapse.js";
+import { BlockAt, BlocksAt, blocksOf } from "./blocks.js";
 import type { Edge, Exchange } from "./edges.js";
 import { EdgeFlag, Stage, Tie } from "./edges.js";
 import type { Member } from "./member.js";
 import { joinNotes, NOTE_BYTES } from "./notes.js";
-import { PulseAt, sectionBytes, writeSection } from "./pulse-frame.js";
-import type { Roster } from "./roster.js";
+import { PulseAt, RIDERS, sectionBytes, writeSection } from "./pulse-frame.js";
 
 export const enum ReplyAt {
   Flags = 5,
@@ -39,62 +39,49 @@ export const enum ReplyFlag {
 }
 
 export function isOpenTo(exchange: Exchange, edge: Edge): boolean {
-  return exchange.stage >= (edge === exchange.parent ? Stage.Reporting : Stage.Sharing);
-}
-
-/**
- * Records lie in slot order, so each run of neighbouring slots is one block, and holes in the roster do not break it.
- * This gives the bytes of all the blocks, and then for each its first slot and the slot after its last.
- */
-function blocksOf(roster: Roster, set: MemberSet): number[] {
-  const blocks = [0];
-  const othersLow = roster.members.low & ~set.low;
-  const othersHigh = roster.members.high & ~set.high;
-  for (let end = 0; ;) {
-    const start = set.next(end);
-    if (start === MEMBERS_MAX) return blocks;
-    end = nextSlot(othersLow, othersHigh, start);
-    blocks.push(start, end);
-    blocks[0] += roster.recordAt(end) - roster.recordAt(start);
-  }
+  return exchange.stage === Stage.Sharing || (edge === exchange.parent && exchange.stage === Stage.Reporting);
 }
 
 /** Halving the slots always ends: one record, both cargoes and the notes fit. */
-function sendHalves(member: Member, edge: Edge, carried: MemberSet, flags: number): void {
+function sendHalves(member: Member, edge: Edge, low: number, high: number, flags: number): void {
+  const carried = new MemberSet(low, high);
   const first = noMembers();
   for (let n = carried.count() >> 1, slot = carried.next(0); n > 0; n--, slot = carried.next(slot + 1)) first.add(slot);
-  sendRecords(member, edge, first, flags & ReplyFlag.ToParent);
-  sendRecords(member, edge, carried.without(first), flags);
+  sendRecords(member, edge, first.low, first.high, flags & ReplyFlag.ToParent);
+  sendRecords(member, edge, low & ~first.low, high & ~first.high, flags);
 }
 
-function sendRecords(member: Member, edge: Edge, carried: MemberSet, flags: number): void {
-  const { context, round, roster, exchange, groups, floors } = member;
+function sendRecords(member: Member, edge: Edge, low: number, high: number, flags: number): void {
+  const { context, round, exchange, groups, floors } = member;
   const synapse = edge.synapse;
   const groupsCargo = groups && !groups.isIdle ? groups.replyCargo() : undefined;
   const floorsCargo = floors && !floors.isIdle ? floors.replyCargo() : undefined;
-  const notesBytes = synapse.traits & Trait.ReadsNotes ? round.notes.length : 0;
-  const blocks = blocksOf(roster, carried);
-  let at = ReplyAt.Cargo + 2;
-  if (groupsCargo || floorsCargo) at = ReplyAt.Cargo + sectionBytes(groupsCargo) + sectionBytes(floorsCargo);
-  const length = at + blocks[0] + (notesBytes && notesBytes + 1);
-  if (member.leader && length > FRAME_BYTES_MAX) return sendHalves(member, edge, carried, flags);
+  const hasCargo = groupsCargo || floorsCargo;
+  const notesBytes = round.notes.length > 0 && synapse.traits & Trait.ReadsNotes ? round.notes.length : 0;
+  const blocks = blocksOf(member.roster, low, high, edge.blocksOut);
+  edge.blocksOut = blocks;
+  let at = hasCargo ? ReplyAt.Cargo + sectionBytes(groupsCargo) + sectionBytes(floorsCargo) : ReplyAt.Cargo + RIDERS;
+  let length = at + blocks.getAt(BlocksAt.Bytes, "u16");
+  if (notesBytes) length += notesBytes + 1;
+  if (member.leader && length > FRAME_BYTES_MAX) return sendHalves(member, edge, low, high, flags);
   const frame = newFrame(member, Frame.Reply, length);
-  frame[ReplyAt.Flags] = notesBytes ? flags | ReplyFlag.Noted : flags;
+  frame[ReplyAt.Flags] = flags;
   frame.blitAt(ReplyAt.Reign, round.pulse, PulseAt.Reign, 8);
   if (flags & ReplyFlag.ToParent) {
     frame.setAt(ReplyAt.Echo, "u16", clockStamp(context.nowMs + exchange.echoMs));
     frame.setAt(ReplyAt.Trip, "u16", exchange.branchTripMs);
   } else if (edge.tie >= Tie.Child) frame.setAt(ReplyAt.Trip, "u16", synapse.rttMs);
-  round.heard.write(frame, ReplyAt.Heard);
-  carried.write(frame, ReplyAt.Carried);
-  if (groupsCargo || floorsCargo) writeSection(frame, writeSection(frame, ReplyAt.Cargo, groupsCargo), floorsCargo);
-  for (let i = 1; i < blocks.length; i += 2) {
-    const from = roster.recordAt(blocks[i]);
-    const bytes = roster.recordAt(blocks[i + 1]) - from;
-    frame.blitAt(at, round.records, from, bytes);
+  frame.setAt(ReplyAt.Heard, "i32", round.heard.low);
+  frame.setAt(ReplyAt.Heard + 4, "i32", round.heard.high);
+  frame.blitAt(ReplyAt.Carried, blocks, BlocksAt.Low, 8);
+  if (hasCargo) writeSection(frame, writeSection(frame, ReplyAt.Cargo, groupsCargo), floorsCargo);
+  for (let row: number = BlocksAt.First; row < blocks.length; row += BlockAt.Next) {
+    const bytes = blocks.getAt(row + BlockAt.Length, "u16");
+    frame.blitAt(at, round.records, blocks.getAt(row, "u16"), bytes);
     at += bytes;
   }
   if (notesBytes) {
+    frame[ReplyAt.Flags] = flags | ReplyFlag.Noted;
     frame.blitAt(at, round.notes, 0, notesBytes);
     frame[length - 1] = notesBytes / NOTE_BYTES;
   }
@@ -106,17 +93,18 @@ export function sendReply(member: Member, edge: Edge, asks: boolean): void {
   const exchange = member.exchange;
   const passed = exchange.passed;
   let flags = asks ? ReplyFlag.Ask : 0;
-  edge.flags |= EdgeFlag.Replied;
-  edge.toldNews = exchange.news;
+  let told = EdgeFlag.Replied;
   if (isOpenTo(exchange, edge)) {
     flags |= ReplyFlag.Final;
-    edge.flags |= EdgeFlag.ToldFinal;
+    told = EdgeFlag.Replied | EdgeFlag.ToldFinal;
   }
+  edge.flags |= told;
+  edge.toldNews = exchange.news;
   if (edge === exchange.parent) {
     flags |= exchange.isMovable ? ReplyFlag.ToParent | ReplyFlag.Movable : ReplyFlag.ToParent;
     if (exchange.strainedRounds > 0) flags |= ReplyFlag.Strained;
   }
-  sendRecords(member, edge, new MemberSet(passed.low & ~edge.knownLow, passed.high & ~edge.knownHigh), flags);
+  sendRecords(member, edge, passed.low & ~edge.knownLow, passed.high & ~edge.knownHigh, flags);
 }
 
 /** A reply has the notes of all that its sender has heard, which may be all that this member has heard. */
@@ -129,28 +117,34 @@ function takeNotes(member: Member, frame: Bytes, notesAt: number): void {
 
 /** Copies a reply's records and notes into the round. False if it is malformed. */
 export function takeRecords(member: Member, edge: Edge, frame: Bytes, recordsAt: number): boolean {
-  const { round, roster, leader } = member;
-  const carried = readMemberSet(frame, ReplyAt.Carried);
-  if (!roster.members.covers(carried)) return false;
-  const noteCount = frame[ReplyAt.Flags] & ReplyFlag.Noted ? frame[frame.length - 1] : 0;
-  let blocks = blocksOf(roster, carried);
-  const notesAt = recordsAt + blocks[0];
-  if (noteCount > NOTES_MAX || notesAt + (noteCount && noteCount * NOTE_BYTES + 1) !== frame.length) return false;
-  const heard = round.heard;
-  if (heard.covers(carried)) return true;
+  const { round, roster, exchange, leader } = member;
+  const { heard } = round;
+  const low = frame.getAt(ReplyAt.Carried, "i32");
+  const high = frame.getAt(ReplyAt.Carried + 4, "i32");
+  if ((low & ~roster.members.low) | (high & ~roster.members.high)) return false;
+  let blocks = blocksOf(roster, low, high, edge.blocksIn);
+  edge.blocksIn = blocks;
+  const notesAt = recordsAt + blocks.getAt(BlocksAt.Bytes, "u16");
+  const isNoted = frame[ReplyAt.Flags] & ReplyFlag.Noted;
+  if (isNoted && frame[frame.length - 1] > NOTES_MAX) return false;
+  if (frame.length !== (isNoted ? notesAt + frame[frame.length - 1] * NOTE_BYTES + 1 : notesAt)) return false;
+  const newLow = low & ~heard.low;
+  const newHigh = high & ~heard.high;
+  if ((newLow | newHigh) === 0) return true;
   let at = recordsAt;
-  for (let i = 1; i < blocks.length; i += 2) {
-    const to = roster.recordAt(blocks[i]);
-    const bytes = roster.recordAt(blocks[i + 1]) - to;
-    round.records.blitAt(to, frame, at, bytes);
+  for (let row: number = BlocksAt.First; row < blocks.length; row += BlockAt.Next) {
+    const bytes = blocks.getAt(row + BlockAt.Length, "u16");
+    round.records.blitAt(blocks.getAt(row, "u16"), frame, at, bytes);
     at += bytes;
   }
-  if (noteCount) takeNotes(member, frame, notesAt);
+  if (isNoted) takeNotes(member, frame, notesAt);
   if (leader) {
-    if ((carried.low & heard.low) | (carried.high & heard.high)) blocks = blocksOf(roster, carried.without(heard));
-    for (let i = 1; i < blocks.length; i += 2) leader.noteWay(edge, blocks[i], blocks[i + 1]);
+    if (newLow !== low || newHigh !== high) blocks = blocksOf(roster, newLow, newHigh, undefined);
+    leader.noteWays(edge, blocks);
   }
-  heard.unite(carried);
-  member.exchange.news++;
+  heard.low |= low;
+  heard.high |= high;
+  exchange.isComplete = heard.low === roster.members.low && heard.high === roster.members.high;
+  exchange.news++;
   return true;
 }

@@ -25,6 +25,7 @@ export function becomeMember(member: Member, parent: Edge | undefined): void {
   invariant(member.roster.members.has(member.roster.ownSlot), "no device takes a pulse whose roster omits it");
   invariant(!!parent || !!member.leader, "a follower never possesses");
   become(member, Standing.Member, round.waitMs);
+  if (parent) member.pulseAtMs = Infinity;
   member.tripMs = round.pulse.getAt(PulseAt.Trip, "u16");
   member.beatMs = Math.max(round.waitMs, 1.5 * Math.max(member.tripMs, parent ? parent.synapse.rttMs : 0));
 }

@@ -2,6 +2,7 @@ import type { Bytes } from "../base/bytes.js";
 import { Frame } from "../base/frames.js";
 import { MEMBERS_MAX } from "../base/limits.js";
 import type { MemberSet } from "../base/member-set.js";
+import { BlockAt, BlocksAt } from "../following/blocks.js";
 import type { Edge } from "../following/edges.js";
 import type { Leader } from "../following/leader.js";
 import { bringSide, receiveAssertion, receiveRosterRequest } from "./admission.js";
@@ -38,8 +39,9 @@ export class Peer implements Leader {
     chase(this.lead, edge);
   }
 
-  noteWay(edge: Edge, from: number, to: number): void {
-    this.lead.via.fillAt(from, to - from, edge.synapse.index + 1);
+  noteWays(edge: Edge, blocks: Bytes): void {
+    for (let row: number = BlocksAt.First; row < blocks.length; row += BlockAt.Next)
+      this.lead.via.fillAt(blocks[row + BlockAt.Slot], blocks[row + BlockAt.Slots], edge.synapse.index + 1);
   }
 
   hearChild(edge: Edge, reply: Bytes): void {

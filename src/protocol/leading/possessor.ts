@@ -20,12 +20,13 @@ const CEDED_ROUNDS = 3;
 
 export function pollMotor(lead: Lead, possessor: Possessor): void {
   const member = lead.member;
-  if (!member.context.isDue(possessor.motor.dueAtMs)) return;
+  // An heir's first pulse is a chore, and the others are the member's alarm.
+  if (possessor.pulses === 0) member.context.wake(possessor.motor.dueAtMs);
+  if (member.context.nowMs < possessor.motor.dueAtMs) return;
   closeView(member);
   // The view's callback may have made it leave.
   if (lead.possessor !== possessor || possessor.changes.leaving.has(member.roster.ownSlot)) return;
   emit(lead, possessor);
-  member.context.wake(possessor.motor.dueAtMs);
 }
 
 /** The members that stay: those that have not left, been removed, been silent too long, or been succeeded. */
@@ -87,6 +88,7 @@ function pace(lead: Lead, possessor: Possessor): boolean {
     exchange.strainedRounds > 0 || (!round.hasReceipt && roster.members.without(round.heard).count() > 1);
   if (possessor.pulses > 0) motor.pace(needMs, isStrained);
   motor.advance(context.nowMs);
+  lead.member.pulseAtMs = motor.dueAtMs;
   return hasStalled;
 }
 

@@ -22,17 +22,23 @@ const LATE_ROUNDS_MAX = 2;
 const ALIVE_SET_AT = BODY_AT + 4;
 const ALIVE_BYTES = ALIVE_SET_AT + 8;
 
-export function sendPulse(member: Member, edge: Edge, isRetry: boolean): void {
-  const context = member.context;
+/** Puts in what is this member's own, and true only at this moment. */
+function signPulse(member: Member): void {
   const pulse = member.round.pulse;
+  pulse[PulseAt.Flags] &= ~PulseFlag.Retry;
+  pulse.setAt(PulseAt.Digest, "i32", member.removals.digest);
+  pulse.setAt(PulseAt.Clock, "u16", clockStamp(member.context.nowMs));
+}
+
+export function sendPulse(member: Member, edge: Edge, isRetry: boolean): void {
+  const pulse = member.round.pulse;
+  signPulse(member);
   if (isRetry) {
     pulse[PulseAt.Flags] |= PulseFlag.Retry;
     pulse[PulseAt.Weight] = member.weight();
-  } else pulse[PulseAt.Flags] &= ~PulseFlag.Retry;
-  pulse.setAt(PulseAt.Digest, "i32", member.removals.digest);
-  pulse.setAt(PulseAt.Clock, "u16", clockStamp(context.nowMs));
+  }
   edge.flags |= EdgeFlag.SentPulse;
-  askFrame(context, edge.synapse, pulse);
+  askFrame(member.context, edge.synapse, pulse);
 }
 
 /** Followers say what they are in each flood, and every change of roster brings one. */
@@ -57,14 +63,22 @@ export function relayTo(lead: Lead, edge: Edge): void {
   const isChild = edge.tie >= Tie.Child;
   if (isChild || round.hasFlag(PulseFlag.Flood)) {
     // It is a child again once it replies as one.
-    if (isChild) edge.tie = Tie.None;
-    if (isChild) exchange.branchTripMs = Math.max(exchange.branchTripMs, edge.synapse.rttMs);
-    edge.flags = EdgeFlag.Awaited;
-    sendPulse(member, edge, false);
+    if (isChild) {
+      edge.tie = Tie.None;
+      if (edge.synapse.rttMs > exchange.branchTripMs) exchange.branchTripMs = edge.synapse.rttMs;
+    }
+    edge.flags = EdgeFlag.Awaited | EdgeFlag.SentPulse;
+    if (exchange.awaited++ === 0) signPulse(member);
+    askFrame(member.context, edge.synapse, round.pulse);
   }
   // A peer whose reply came by way of the parent lies outside this member's own branch.
   const parent = exchange.parent;
-  if (parent && lead.via[edge.slot] === parent.synapse.index + 1 && !lead.followers.has(edge.slot))
+  if (
+    parent &&
+    !exchange.isMovable &&
+    lead.via[edge.slot] === parent.synapse.index + 1 &&
+    !lead.followers.has(edge.slot)
+  )
     exchange.isMovable = true;
 }
 
@@ -73,8 +87,7 @@ export function chase(lead: Lead, edge: Edge): void {
   const member = lead.member;
   if (!member.round.hasReceipt) lead.wasLate = true;
   if (edge.slot < 0 || member.round.heard.has(edge.slot)) {
-    edge.flags &= ~EdgeFlag.Awaited;
-    return;
+    return member.exchange.stopAwaiting(edge);
   }
   const isUnanswered = (edge.flags & (EdgeFlag.SentPulse | EdgeFlag.HasPulse)) === EdgeFlag.SentPulse;
   const silence = member.roster.silence[edge.slot];
@@ -97,7 +110,8 @@ export function hearChild(member: Member, edge: Edge, reply: Bytes): void {
   const sampleMs = (clockStamp(member.context.nowMs) - reply.getAt(ReplyAt.Echo, "u16")) & 0xffff;
   // Rounding can put a very short trip below zero.
   sampleRoundTrip(synapse, sampleMs < 0x8000 ? sampleMs : 0);
-  exchange.branchTripMs = Math.max(exchange.branchTripMs, reply.getAt(ReplyAt.Trip, "u16") + Math.ceil(synapse.rttMs));
+  const tripMs = reply.getAt(ReplyAt.Trip, "u16") + synapse.rttMs;
+  if (tripMs > exchange.branchTripMs) exchange.branchTripMs = tripMs;
   if (reply[ReplyAt.Flags] & ReplyFlag.Strained)
     exchange.strainedRounds = Math.max(exchange.strainedRounds, STRAINED_ROUNDS - 1);
 }

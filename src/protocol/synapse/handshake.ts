@@ -1,12 +1,13 @@
 // Hello, cookie, confirm. Neither side keeps anything until its own fresh words come back sealed.
 import type { Bytes } from "../base/bytes.js";
 import { Drop } from "../base/drops.js";
+import { NONCE_BYTES } from "../base/limits.js";
 import type { Address } from "../base/platform.js";
 import type { FleetKey } from "./keyring.js";
 import { openHandshake, sealHandshake } from "./keyring.js";
 import { QUICK_TRIES } from "./neighbours.js";
 import type { Synapse } from "./synapse.js";
-import { NONCE_BYTES, SEALED, TAG_BYTES, Trait } from "./synapse.js";
+import { SEALED, TAG_BYTES, Trait } from "./synapse.js";
 import type { Synapses } from "./synapses.js";
 
 // Every message starts by saying who sends it. The three are told apart by their lengths.
@@ -199,6 +200,7 @@ function startSession(
   slot.address = from;
   slot.keyId = key.id;
   slot.header = (confirm.getAt(FRESH_AT, "i32") << 8) | SEALED;
+  synapses.marks[slot.index] = confirm[FRESH_AT];
   slot.side = heard === confirm ? 0 : 1;
   slot.sent = 0;
   slot.highest = 0;

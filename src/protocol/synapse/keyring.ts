@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
+import { NONCE_BYTES } from "../base/limits.js";
 import type { Platform } from "../base/platform.js";
-import { HANDSHAKE, NONCE_BYTES } from "./synapse.js";
+import { HANDSHAKE } from "./synapse.js";
 
 const KEY_BYTES = 32;
 

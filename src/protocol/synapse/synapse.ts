@@ -7,7 +7,6 @@ export const WIRE_VERSION = 1;
 /** A datagram's first byte: the version, then its kind. */
 export const SEALED = 0x10;
 export const HANDSHAKE = 0x11;
-export const NONCE_BYTES = 13;
 export const TAG_BYTES = 8;
 
 const COUNTER_AT = 4;
@@ -17,6 +16,8 @@ export const SEALED_BYTES_MIN = HEADER_BYTES + 1 + TAG_BYTES;
 const WINDOW = 32;
 /** Datagrams over which the loss is averaged. */
 const LOSS_SPAN = 64;
+/** At 20% loss, under 1% are then missed. The receiver drops the copies before it decrypts them. */
+const BAD_LINK_COPIES = 3;
 
 /** What a device says of itself in each handshake. A device of the first release says neither. */
 export const enum Trait {
@@ -63,8 +64,8 @@ export class Synapse {
   rttMs = 0;
   /** The share of the peer's datagrams that went missing lately. */
   loss = 0;
-  /** How often each datagram is sent. The receiver drops the copies before it decrypts them. */
-  copies = 1;
+  /** The link is lossy, and too slow for retries, so each datagram is sent several times. */
+  isBad = false;
 
   constructor(
     readonly index: number,
@@ -72,24 +73,21 @@ export class Synapse {
   ) {}
 }
 
-function nonceOf(context: Context, datagram: Bytes, side: number): Bytes {
-  const nonce = context.platform.alloc(NONCE_BYTES);
-  nonce.blitAt(0, datagram, 0, HEADER_BYTES);
-  nonce[HEADER_BYTES] = side;
-  return nonce;
-}
-
 export function sendFrame(context: Context, synapse: Synapse, frame: Bytes): void {
   if (synapse.peerId === 0) return;
-  const platform = context.platform;
-  const datagram = platform.alloc(HEADER_BYTES + frame.length + TAG_BYTES);
-  synapse.sent++;
-  datagram.setAt(0, "i32", synapse.header);
-  datagram.setAt(COUNTER_AT, "i32", synapse.sent);
-  const nonce = nonceOf(context, datagram, synapse.side);
+  const { platform, nonce } = context;
+  const sealedBytes = frame.length + TAG_BYTES;
+  const datagram = platform.alloc(HEADER_BYTES + sealedBytes);
+  const counter = synapse.sent + 1;
+  synapse.sent = counter;
+  nonce.setAt(0, "i32", synapse.header);
+  nonce.setAt(COUNTER_AT, "i32", counter);
+  nonce[HEADER_BYTES] = synapse.side;
+  datagram.blitAt(0, nonce, 0, HEADER_BYTES);
   // No variable holds the sealed copy, so that a board can collect it while its link makes copies of its own.
-  datagram.blitAt(HEADER_BYTES, platform.seal(synapse.key, nonce, frame), 0, datagram.length - HEADER_BYTES);
-  for (let left = synapse.copies; left > 0; left--) platform.send(synapse.address, datagram);
+  datagram.blitAt(HEADER_BYTES, platform.seal(synapse.key, nonce, frame), 0, sealedBytes);
+  platform.send(synapse.address, datagram);
+  if (synapse.isBad) for (let i = 1; i < BAD_LINK_COPIES; i++) platform.send(synapse.address, datagram);
 }
 
 /** Sends a frame that a live peer answers, so that lasting silence closes the synapse. */
@@ -104,10 +102,12 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
   const behind = synapse.highest - counter;
   if (counter <= 0 || behind >= WINDOW || (behind >= 0 && ((synapse.window >>> behind) & 1) === 1)) {
     // Both ends of a bad link send copies.
-    if (synapse.copies === 1 || behind >= WINDOW) context.drop(Drop.Replay, synapse.peerId, from);
+    if (!synapse.isBad || behind >= WINDOW) context.drop(Drop.Replay, synapse.peerId, from);
     return undefined;
   }
-  const nonce = nonceOf(context, datagram, 1 - synapse.side);
+  const nonce = context.nonce;
+  nonce.blitAt(0, datagram, 0, HEADER_BYTES);
+  nonce[HEADER_BYTES] = 1 - synapse.side;
   const frame = context.platform.open(synapse.key, nonce, datagram.slice(HEADER_BYTES));
   if (!frame) {
     context.drop(Drop.BadTag, 0, from);
@@ -115,13 +115,16 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
   }
   if (behind >= 0) synapse.window |= 1 << behind;
   else {
-    const ahead = -behind;
-    synapse.window = ahead < WINDOW ? (synapse.window << ahead) | 1 : 1;
     synapse.highest = counter;
     synapse.address = from;
-    // Copies hide the loss that called for them, so it is then forgotten slowly.
-    if (ahead === 1) synapse.loss *= 1 - 1 / (synapse.copies === 1 ? LOSS_SPAN : 8 * LOSS_SPAN);
-    else synapse.loss += ((ahead - 1) / ahead - synapse.loss) * Math.min(1, ahead / LOSS_SPAN);
+    if (behind === -1) {
+      synapse.window = (synapse.window << 1) | 1;
+      // Copies hide the loss that called for them, so it is then forgotten slowly.
+      if (synapse.loss > 0) synapse.loss *= synapse.isBad ? 1 - 1 / (8 * LOSS_SPAN) : 1 - 1 / LOSS_SPAN;
+    } else {
+      synapse.window = behind > -WINDOW ? (synapse.window << -behind) | 1 : 1;
+      synapse.loss += ((behind + 1) / behind - synapse.loss) * Math.min(1, -behind / LOSS_SPAN);
+    }
   }
   synapse.askedAtMs = Infinity;
   return frame;
@@ -129,7 +132,8 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
 
 /** Rises fast and falls slowly, so that jitter causes few needless retries. */
 export function sampleRoundTrip(synapse: Synapse, sampleMs: number): void {
-  synapse.rttMs += (sampleMs - synapse.rttMs) / (sampleMs > synapse.rttMs ? 2 : 4);
+  const excessMs = sampleMs - synapse.rttMs;
+  synapse.rttMs += excessMs / (excessMs > 0 ? 2 : 4);
 }
 
 /** One lost datagram shows for about 30 more. */

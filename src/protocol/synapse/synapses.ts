@@ -56,6 +56,8 @@ export interface SynapseUser {
 /** A device's table of synapses: it finds each datagram's session, and closes those that fell silent. */
 export class Synapses {
   readonly table: Synapse[] = [];
+  /** The first byte of each one's session, so that the native search finds a datagram's synapse. */
+  readonly marks: Bytes;
   readonly neighbours: Neighbours;
   readonly cookies = new Cookies();
   readonly prober = new Prober();
@@ -75,6 +77,7 @@ export class Synapses {
     readonly user: SynapseUser,
   ) {
     this.neighbours = new Neighbours(context);
+    this.marks = context.platform.alloc(context.capacity.synapses);
     this.pingedAtMs = context.nowMs;
     for (let index = 0; index < context.capacity.synapses; index++)
       this.table.push(new Synapse(index, context.platform.alloc(32)));
@@ -131,7 +134,7 @@ export class Synapses {
     slot.rivalBoot = 0;
     slot.contested = false;
     slot.loss = 0;
-    slot.copies = 1;
+    slot.isBad = false;
   }
 
   setKeys(primary: Bytes, other: Bytes | undefined): void {
@@ -165,8 +168,10 @@ export class Synapses {
     if (kind === HANDSHAKE) return receiveHandshake(this, from, datagram);
     if (kind !== SEALED) return context.drop(kind >> 4 === WIRE_VERSION ? Drop.Malformed : Drop.Version, 0, from);
     const header = datagram.getAt(0, "i32");
-    for (const synapse of this.table)
+    for (let at = this.marks.indexOf(datagram[1], 0); at >= 0; at = this.marks.indexOf(datagram[1], at + 1)) {
+      const synapse = this.table[at];
       if (synapse.header === header && synapse.peerId !== 0) return receiveSealed(this, synapse, from, datagram);
+    }
     context.drop(Drop.UnknownSession, 0, from);
     // The sender may cling to a session that this device has lost.
     if (context.nowMs < this.inviteAtMs) return;
