@@ -13,7 +13,7 @@ export const VM_PRICES_US = {
 };
 
 /** Microseconds on the `node` engine, which has no steps to count. `npm run bench -- prices` fits them to the VM's. */
-export const NODE_PRICES_US = { datagram: 4000, turn: 1000, pulse: 16000, derivation: 2100 };
+export const NODE_PRICES_US = { datagram: 3650, turn: 2050, pulse: 18500, derivation: 47700 };
 
 /** How many times as long as a C3 each chip takes. */
 export const CHIP_FACTORS: Record<ChipId, number> = { esp32c3: 1, esp32s3: 0.8, esp32: 1.4, esp32s2: 1.6 };

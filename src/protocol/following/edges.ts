@@ -95,6 +95,8 @@ export class Exchange {
   isMovable = false;
   /** Rounds for which it will still report that it, or a member in its branch, is short of time. */
   strainedRounds = 0;
+  /** This member is short of time, or the pulse says that one is. */
+  isSparing = false;
 
   constructor(synapses: Synapse[]) {
     for (const synapse of synapses) this.table.push(new Edge(synapse));

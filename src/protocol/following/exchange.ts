@@ -67,7 +67,7 @@ export function pauseBeforeRetry(
   const waitMs = member.waitMs;
   const haste = isLossy(edge.synapse) ? 1 : 2;
   const gapMs = retryGapMs(edge.synapse.rttMs + tripMs, tries * haste, (waitMs / triesARound) * haste);
-  return member.exchange.strainedRounds > 0 ? Math.max(gapMs, waitMs / STRAINED_TRIES_A_ROUND) : gapMs;
+  return member.exchange.isSparing ? Math.max(gapMs, waitMs / STRAINED_TRIES_A_ROUND) : gapMs;
 }
 
 export function schedule(member: Member, edge: Edge, triesARound: number): void {

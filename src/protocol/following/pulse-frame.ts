@@ -41,6 +41,8 @@ export const enum PulseFlag {
   Retry = 4,
   /** The wait is longer than the possessor's interval, because the fleet has too much to do. */
   Slowed = 8,
+  /** Some member is short of time, so all are patient: lateness then means a queue, not a loss. */
+  Strained = 16,
 }
 
 /** A change names the stamp that it starts from and the new members, and then lists the new entries. */

@@ -26,6 +26,8 @@ const CORRECTION_ROUNDS = 4;
 const STRAINED_LOAD = 0.25;
 /** A late reply must still say so. */
 export const STRAINED_ROUNDS = 3;
+/** A pulse may wait in a busy board's queue, so silence means less. */
+const STRAINED_BEATS = 1.5;
 /** Where a round has time for fewer round trips than this, a lost datagram cannot be made good by retries. */
 const RETRY_TRIPS = 6;
 
@@ -162,7 +164,10 @@ function noteStrain(member: Member, lastStartMs: number, parent: Edge | undefine
   const load = (context.busyMs - member.busyBeforeMs) / Math.max(context.nowMs - lastStartMs, round.waitMs);
   member.busyBeforeMs = context.busyMs;
   exchange.strainedRounds = load > STRAINED_LOAD ? STRAINED_ROUNDS : exchange.strainedRounds - 1;
-  if (!round.isSlowed()) return;
+  const flags = round.pulse[PulseAt.Flags];
+  exchange.isSparing = load > STRAINED_LOAD || (flags & PulseFlag.Strained) !== 0;
+  if (flags & PulseFlag.Strained) member.beatMs *= STRAINED_BEATS;
+  if ((flags & PulseFlag.Slowed) === 0) return;
   const rttMs = parent ? parent.synapse.rttMs : 0;
   round.addNote(Note.Strain, Math.min(load * 100, 100) | (Math.min(rttMs / 16, 255) << 8));
 }
@@ -177,7 +182,7 @@ function tellRiders(member: Member, pulse: Bytes): void {
 
 function openEdges(member: Member, parent: Edge | undefined): void {
   const { exchange, leader } = member;
-  const slowMs = member.exchange.strainedRounds > 0 ? Infinity : member.waitMs / RETRY_TRIPS;
+  const slowMs = exchange.isSparing ? Infinity : member.waitMs / RETRY_TRIPS;
   for (const edge of exchange.edges) {
     const synapse = edge.synapse;
     synapse.isBad = synapse.rttMs > slowMs && isLossy(synapse);

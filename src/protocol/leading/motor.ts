@@ -34,7 +34,7 @@ export class Motor {
     let waitMs = Math.min(this.waitMs, Math.max(this.waitMs / STEP_MAX, needMs * HEADROOM));
     if (leastMs > CROWDED * this.waitMs && (isStrained || this.isSlowed()))
       waitMs = Math.min(Math.min(leastMs * HEADROOM, this.waitMs * STEP_MAX), SLOWED_WAIT_MS_MAX);
-    else if (needMs < CROWDED * this.intervalMs) waitMs = this.intervalMs;
+    else if (needMs < CROWDED * this.intervalMs) waitMs = this.waitMs / STEP_MAX;
     this.lastNeedMs = needMs;
     this.waitMs = Math.max(this.intervalMs, Math.round(waitMs));
   }

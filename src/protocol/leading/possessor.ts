@@ -74,8 +74,7 @@ function shouldFlood(lead: Lead, possessor: Possessor, isRosterNew: boolean): bo
 
 /**
  * Sets the wait, and gives true if the possessor has stalled. What a round needs is its round trips, and the possessor's
- * own computing: waiting for the
- * dead or for a lost datagram is no load.
+ * own computing: waiting for the dead or for a lost datagram is no load.
  */
 function pace(lead: Lead, possessor: Possessor): boolean {
   const { context, round, roster, exchange } = lead.member;
@@ -113,7 +112,8 @@ function emit(lead: Lead, possessor: Possessor): void {
   pulse[PulseAt.Flags] =
     (shouldFlood(lead, possessor, change.length > 0) ? PulseFlag.Flood : 0) |
     (isClaim ? PulseFlag.Claim : 0) |
-    (possessor.motor.isSlowed() ? PulseFlag.Slowed : 0);
+    (possessor.motor.isSlowed() ? PulseFlag.Slowed : 0) |
+    (member.exchange.strainedRounds > 0 ? PulseFlag.Strained : 0);
   pulse[PulseAt.Weight] = weight;
   pulse[PulseAt.Rank] = isClaim ? possessor.rank : 0;
   pulse[PulseAt.Possessor] = roster.ownSlot;

@@ -92,7 +92,7 @@ export function chase(lead: Lead, edge: Edge): void {
   const isUnanswered = (edge.flags & (EdgeFlag.SentPulse | EdgeFlag.HasPulse)) === EdgeFlag.SentPulse;
   const silence = member.roster.silence[edge.slot];
   // Where time is short, a member that is missing is most likely busy, and a second way to it would add to its work.
-  const maySpare = member.exchange.stage === Stage.Sharing && (member.exchange.strainedRounds <= 0 || silence > 0);
+  const maySpare = member.exchange.stage === Stage.Sharing && (!member.exchange.isSparing || silence > 0);
   if (!(isUnanswered || maySpare) || !isRetryDue(member, edge)) return;
   sendPulse(member, edge, true);
   retried(member, edge, silence > 1 ? TRIES_A_ROUND_IF_SILENT : TRIES_A_ROUND);
@@ -112,8 +112,10 @@ export function hearChild(member: Member, edge: Edge, reply: Bytes): void {
   sampleRoundTrip(synapse, sampleMs < 0x8000 ? sampleMs : 0);
   const tripMs = reply.getAt(ReplyAt.Trip, "u16") + synapse.rttMs;
   if (tripMs > exchange.branchTripMs) exchange.branchTripMs = tripMs;
-  if (reply[ReplyAt.Flags] & ReplyFlag.Strained)
+  if (reply[ReplyAt.Flags] & ReplyFlag.Strained) {
     exchange.strainedRounds = Math.max(exchange.strainedRounds, STRAINED_ROUNDS - 1);
+    exchange.isSparing = true;
+  }
 }
 
 /** A late reply counts towards no receipt, but shows that its senders live. */
@@ -124,6 +126,13 @@ export function hearLate(lead: Lead, edge: Edge, reply: Bytes): void {
   const alive =
     isRecent && reply[ReplyAt.Flags] & ReplyFlag.ToParent ? readMemberSet(reply, ReplyAt.Carried) : noMembers();
   alive.add(edge.slot);
+  // A child that is late is a child still. Without this it would have to ask for each pulse, which makes it later.
+  if (
+    isRecent &&
+    reply[ReplyAt.Flags] & ReplyFlag.ToParent &&
+    (edge.flags & (EdgeFlag.SentPulse | EdgeFlag.HasPulse)) === 0
+  )
+    sendPulse(lead.member, edge, false);
   passAlive(lead, alive);
 }
 

@@ -43,10 +43,12 @@ export function succeed(lead: Lead): void {
   const { context, round } = member;
   let rank = -1;
   if (member.isMember) {
-    if (!context.isDue(round.startedAtMs + Math.floor(member.beatMs * CLAIM_BEATS))) return;
+    // The pulse may lie in its own queue, so the time that it spent computing is no silence.
+    const fromMs = round.startedAtMs + Math.min(context.busyMs - member.busyBeforeMs, member.beatMs * CLAIM_BEATS);
+    if (!context.isDue(Math.floor(fromMs + member.beatMs * CLAIM_BEATS))) return;
     rank = rankOf(lead);
     const beats = CLAIM_BEATS + (CLAIM_SPREAD_BEATS * rank) / (rank + 3);
-    if (!context.isDue(round.startedAtMs + Math.floor(member.beatMs * beats))) return;
+    if (!context.isDue(Math.floor(fromMs + member.beatMs * beats))) return;
   } else {
     if (!context.isDue(lead.foundAtMs)) return;
     adoptOwnRoster(member);
