@@ -16,7 +16,7 @@ export function descriptorsOf(image: Buffer): number[] {
   return Array.from({ length }, (_, i) => first + i * DESCRIPTOR.bytes);
 }
 
-function isHook(image: Buffer, descriptor: number): boolean {
+export function isHook(image: Buffer, descriptor: number): boolean {
   const name = image.readUInt16LE(descriptor + DESCRIPTOR.name);
   if (name >> 14 !== ASCII_TABLE) return false;
   const offset = image.readUInt16LE(image.readUInt32LE(ASCII_SECTION_AT) + 2 * (name & 0x3fff));

@@ -9,10 +9,11 @@ describe("a board with no link", () => {
   it("gets its rounds, knows that it is alone, and outlives a handler that throws or waits", () => {
     const { logs, panics } = loneBoard("handlers").run(15_000);
     assert.deepEqual(panics, []);
-    assert.deepEqual(logs.slice(0, 8), [
+    const lines = logs.slice(0, 8).map((line) => line.replace(/\[stack [0-9a-f]+\]$/, "[stack]"));
+    assert.deepEqual(lines, [
       "round 1 true true bed-é ",
       "round 2 true true bed-é ripe",
-      "a bug of the user's",
+      "a bug of the user's [stack]",
       "round 3 true true bed-é ripe",
       "round 4 true true bed-é ripe",
       "age true",

@@ -104,12 +104,11 @@ describe("chip time on the engines", function () {
   it("counts every step of the firmware, and none of the few that the simulator's hooks take", async () => {
     const simulation = await Simulation.start(scenarioOf({ ...fleet, cpu: 1 }), { engine: "vm" });
     await simulation.advance(10_000, Infinity);
-    const { vm } = simulation.world.boards[0].program;
+    const { vm, flashed } = simulation.world.boards[0].program;
     const before = vm.meter.read().steps;
-    const profile = startProfile(vm.heap);
+    const profile = startProfile(vm.heap, flashed.debug);
     await simulation.advance(20_000, Infinity);
-    const stepsOf = (isHook) =>
-      profile().reduce((sum, { name, steps }) => (name.startsWith("$$") === isHook ? sum + steps : sum), 0);
+    const stepsOf = (isHook) => profile().reduce((sum, line) => (line.isHook === isHook ? sum + line.steps : sum), 0);
     assert.equal(vm.meter.read().steps - before, stepsOf(false));
     assert.ok(stepsOf(true) > 0 && stepsOf(true) < 0.05 * stepsOf(false), `${stepsOf(true)} in hooks`);
     simulation.close();

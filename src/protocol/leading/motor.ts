@@ -3,9 +3,11 @@ import { SLOWED_WAIT_MS_MAX } from "../base/limits.js";
 /** A round that needs more of the wait than this is late, and lateness brings retries. */
 const CROWDED = 0.6;
 /** A lengthened wait is this many times what a round needs. */
-const HEADROOM = 2;
+const HEADROOM = 2.5;
 /** The most that one round changes the wait by. */
 const STEP_MAX = 2;
+/** A fleet that is still strained is near its limit, and one good round does not show that it has more to give. */
+const STRAINED_STEP = 1.15;
 
 /**
  * Says when the possessor's next pulse is due. It reads no clock and sends nothing.
@@ -31,10 +33,11 @@ export class Motor {
    */
   pace(needMs: number, isStrained: boolean): void {
     const leastMs = Math.min(needMs, this.lastNeedMs);
-    let waitMs = Math.min(this.waitMs, Math.max(this.waitMs / STEP_MAX, needMs * HEADROOM));
+    const shortestMs = this.waitMs / (isStrained ? STRAINED_STEP : STEP_MAX);
+    let waitMs = Math.min(this.waitMs, Math.max(shortestMs, needMs * HEADROOM));
     if (leastMs > CROWDED * this.waitMs && (isStrained || this.isSlowed()))
       waitMs = Math.min(Math.min(leastMs * HEADROOM, this.waitMs * STEP_MAX), SLOWED_WAIT_MS_MAX);
-    else if (needMs < CROWDED * this.intervalMs) waitMs = this.waitMs / STEP_MAX;
+    else if (needMs < CROWDED * this.intervalMs) waitMs = needMs * HEADROOM < this.intervalMs ? 0 : shortestMs;
     this.lastNeedMs = needMs;
     this.waitMs = Math.max(this.intervalMs, Math.round(waitMs));
   }
