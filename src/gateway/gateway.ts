@@ -68,7 +68,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const tether = tetherAt && (await openTether(host, tetherAt, evidence));
     afterLeaving.push(() => tether?.close());
     const http = httpModule && (await httpModule.serveHttp(census, desk, httpAt, secrets.httpToken));
-    mqtt?.start(desk);
+    mqtt?.start(desk, fleetMembership(fleet, options.name, options.stateFile).stateFile);
     beforeLeaving.push(
       watchFleet(census, log),
       () => mqtt?.close(),

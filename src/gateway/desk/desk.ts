@@ -46,6 +46,10 @@ export class Desk {
     return this.sender.send(request, source, only);
   }
 
+  hasSetting(request: SetRequest): boolean {
+    return this.settings.isInForce(request);
+  }
+
   set(request: SetRequest): Promise<SetResult> {
     return this.settings.change(request);
   }

@@ -29,6 +29,17 @@ export class Settings {
 
   constructor(private readonly census: Census) {}
 
+  /** False too for a request that would be refused. */
+  isInForce(request: SetRequest): boolean {
+    try {
+      const { device, setting, value } = readChange(this.census, request);
+      const { items } = itemsOf(this.census, device);
+      return items.some((item) => item.kind === "setting" && item.name === setting && item.value === value);
+    } catch {
+      return false;
+    }
+  }
+
   /** Resolves once the device has the value in its flash. */
   async change(request: SetRequest): Promise<SetResult> {
     const change = readChange(this.census, request);
@@ -83,7 +94,7 @@ function valueFor({ name, type }: Item, written: string): ItemValue {
     if (value === undefined) throw new InputError(`${quote(written)} is no value for ${name}. Write true or false`);
     return value;
   }
-  if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/.test(text) && Number.isFinite(Number(text))) return Number(text);
+  if (/^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/.test(text) && Number.isFinite(Number(text))) return Number(text);
   throw new InputError(`${quote(written)} is no value for ${name}. Write a number, as in 42 or 0.5`);
 }
 

@@ -1,39 +1,26 @@
 import { EventEmitter } from "node:events";
-import { connect, type IClientOptions, type MqttClient } from "mqtt";
+import { connect, type IClientOptions, type IConnackPacket, type IPublishPacket, type MqttClient } from "mqtt";
 import { messageOf } from "../../base/errors.js";
 import type { Log } from "../log.js";
-import { matchTopic } from "./topics.js";
+import { Dialect } from "./dialect.js";
+import { Outbox } from "./outbox.js";
+import { Refusals } from "./refusals.js";
+import { type Route, Routes } from "./routes.js";
+
+export type { Publication } from "./routes.js";
 
 const RETRY_MS_MIN = 250;
 const RETRY_MS_MAX = 5000;
 /** The broker publishes the will after one and a half times this much silence. */
 const KEEPALIVE_S = 10;
 const CLOSE_MS_MAX = 2000;
-/** A broker that stops reading, or acknowledging, gets no more than this held for it. */
+/** A broker that stops reading gets no more than this held for it. */
 const UNSENT_BYTES_MAX = 256 * 1024;
-const UNACKNOWLEDGED_MAX = 256;
-/** Nothing that a gateway reads is larger; a presence with 64 boards is the largest. */
-const PAYLOAD_BYTES_MAX = 128 * 1024;
 
 export interface BrokerOptions extends Pick<IClientOptions, "username" | "password" | "ca" | "cert" | "key"> {
   url: string;
   clientId: string;
   will: { topic: string; payload: string };
-}
-
-export interface Publication {
-  topic: string;
-  /** The levels that stand for the filter's wildcards. */
-  levels: string[];
-  payload: string;
-  /** It was kept by the broker from before this connection. */
-  isRetained: boolean;
-}
-
-interface Route {
-  filter: string;
-  shareName?: string;
-  listener(publication: Publication): void;
 }
 
 /**
@@ -44,44 +31,46 @@ export class Broker extends EventEmitter<{ connect: []; ready: []; down: [] }> {
   /** Connected and subscribed, with the retained topics read. */
   isReady = false;
   lastError: string | undefined;
-  private readonly routes: Route[] = [];
+  readonly routes: Routes;
+  private readonly dialect = new Dialect();
+  private readonly refusals = new Refusals();
   private client?: MqttClient;
+  private outbox?: Outbox;
   private retry?: NodeJS.Timeout;
   private retryMs = RETRY_MS_MIN;
-  private unacknowledged = 0;
-  private isSharing = false;
+  private wasRefused = false;
 
   constructor(
     private readonly options: BrokerOptions,
     private readonly log: Log,
   ) {
     super();
+    this.routes = new Routes(
+      (filter) => this.refusals.note(filter, true),
+      () =>
+        log(
+          `The broker ${options.url} refused a shared subscription ($share), so the gateway that hears the most ` +
+            "devices takes each send. While that changes, one may be taken twice",
+        ),
+    );
   }
 
-  /** Call it before `open`. Of all who subscribe with one `shareName`, the broker gives each publication to one. */
-  route(filter: string, listener: Route["listener"], shareName?: string): void {
-    this.routes.push({ filter, listener, shareName });
+  /** Call it before `open`. */
+  route(filter: string, listener: Route["listener"], options?: Pick<Route, "isCommand" | "shareName">): void {
+    this.routes.add({ filter, listener, ...options });
   }
 
-  /** Takes up, or gives up, the routes that have a `shareName`. Each connection starts without them. */
+  /** Takes up, or gives up, this gateway's turn at the routes that have a `shareName`. */
   share(isWanted: boolean): void {
     const { client } = this;
-    if (!client || !this.isReady || isWanted === this.isSharing) return;
-    this.isSharing = isWanted;
-    const filters = this.routes.flatMap(({ filter, shareName }) => (shareName ? `$share/${shareName}/${filter}` : []));
-    (isWanted ? client.subscribeAsync(filters, { qos: 0 }) : client.unsubscribeAsync(filters)).catch((error) => {
-      if (client === this.client)
-        this.log(
-          `The broker ${this.options.url} refused a shared subscription (${messageOf(error)}), ` +
-            "so nothing published to send reaches this gateway. Check that it allows $share",
-        );
-    });
+    if (client && this.isReady) this.routes.share(client, isWanted).catch((error) => this.lose(client, error));
   }
 
   open(): void {
     const { url, will, ...identity } = this.options;
     const client = connect(url, {
       ...identity,
+      protocolVersion: this.dialect.version,
       will: { ...will, qos: 1, retain: true },
       keepalive: KEEPALIVE_S,
       connectTimeout: KEEPALIVE_S * 1000,
@@ -91,30 +80,37 @@ export class Broker extends EventEmitter<{ connect: []; ready: []; down: [] }> {
       writeCache: false,
     });
     this.client = client;
-    this.unacknowledged = 0;
-    this.isSharing = false;
-    client.on("connect", () => this.subscribe(client).catch((error) => this.lose(client, error)));
-    client.on("message", (topic, payload, { retain }) => this.dispatch(topic, payload, retain));
+    this.outbox = undefined;
+    client.on("connect", (answer) => this.subscribe(client, answer).catch((error) => this.lose(client, error)));
+    client.on("message", (_topic, _payload, packet) => this.hear(packet));
     client.on("error", (error) => this.lose(client, error));
     client.on("close", () => this.lose(client, "it closed the connection"));
   }
 
   /** False if the broker is away or behind. Whoever retains a topic repairs it later, so that needs no acknowledgement. */
   retain(topic: string, payload: string): boolean {
-    const client = this.writableClient();
-    client?.publish(topic, payload, { retain: true });
-    return client !== undefined;
+    const { client } = this;
+    if (!this.isReady || !client?.connected || client.stream.writableLength > UNSENT_BYTES_MAX) return false;
+    client.publish(topic, payload, { retain: true });
+    if (this.routes.covers(topic)) this.refusals.expect(topic, payload);
+    return true;
   }
 
-  /** False if the broker is away or behind. */
+  /** False if the broker is away or far behind. */
   publish(topic: string, value: object): boolean {
-    const client = this.writableClient();
-    if (!client || this.unacknowledged >= UNACKNOWLEDGED_MAX) return false;
-    this.unacknowledged++;
-    client.publish(topic, JSON.stringify(value), { qos: 1 }, () => {
-      if (client === this.client) this.unacknowledged--;
-    });
-    return true;
+    return this.isReady && (this.outbox?.add(topic, JSON.stringify(value)) ?? false);
+  }
+
+  /** Call it about once a second. */
+  review(): void {
+    this.refusals.review((topic, payload) => this.retain(topic, payload));
+    const warning = this.refusal();
+    if (warning && !this.wasRefused) this.log(warning);
+    if (this.isReady) this.wasRefused = warning !== undefined;
+  }
+
+  refusal(): string | undefined {
+    return this.refusals.warning(this.options.url);
   }
 
   /** A clean disconnection cancels the will, so this publishes it first. */
@@ -133,15 +129,13 @@ export class Broker extends EventEmitter<{ connect: []; ready: []; down: [] }> {
     client?.stream.destroy();
   }
 
-  private writableClient(): MqttClient | undefined {
-    const { client } = this;
-    return this.isReady && client?.connected && client.stream.writableLength <= UNSENT_BYTES_MAX ? client : undefined;
-  }
-
-  private async subscribe(client: MqttClient): Promise<void> {
+  private async subscribe(client: MqttClient, { properties }: IConnackPacket): Promise<void> {
+    this.outbox = new Outbox(client, properties?.receiveMaximum, (topic, isRefused) =>
+      this.refusals.note(topic, isRefused),
+    );
+    if (!this.dialect.isSettled()) return this.lose(client, "it hung up on MQTT 5");
     this.emit("connect");
-    const filters = this.routes.filter(({ shareName }) => !shareName).map(({ filter }) => filter);
-    await client.subscribeAsync([...new Set(filters)], { qos: 0 });
+    await this.routes.subscribe(client, this.dialect.version === 5 ? (properties ?? {}) : undefined);
     // Retained topics follow the subscription's acknowledgement, so they are in once one more request is answered.
     await client.unsubscribeAsync(this.options.will.topic + "/sync");
     if (client !== this.client) return;
@@ -149,16 +143,15 @@ export class Broker extends EventEmitter<{ connect: []; ready: []; down: [] }> {
     this.lastError = undefined;
     this.retryMs = RETRY_MS_MIN;
     this.log(`Connected to the broker ${this.options.url}`);
+    if (this.dialect.version === 4)
+      this.log("It has only MQTT 3.1.1, so a retained command that a bridge repeats is carried out again");
     this.emit("ready");
   }
 
-  private dispatch(topic: string, bytes: Buffer, isRetained: boolean): void {
-    if (bytes.length > PAYLOAD_BYTES_MAX) return;
-    const payload = bytes.toString();
-    for (const { filter, listener } of this.routes) {
-      const levels = matchTopic(filter, topic);
-      if (levels) listener({ topic, levels, payload, isRetained });
-    }
+  private hear(packet: IPublishPacket): void {
+    // What the broker had kept shows only that the gateway may read.
+    if (this.isReady) this.refusals.note(packet.topic, false);
+    this.routes.dispatch(packet, this.isReady);
   }
 
   private lose(client: MqttClient, error: unknown): void {
@@ -166,6 +159,8 @@ export class Broker extends EventEmitter<{ connect: []; ready: []; down: [] }> {
     this.client = undefined;
     this.isReady = false;
     client.end(true);
+    this.refusals.clear();
+    if (this.dialect.noteEnd((error as { code?: unknown }).code, this.outbox !== undefined)) return this.open();
     const cause = explain(error);
     if (cause !== this.lastError) this.log(`No broker at ${this.options.url}: ${cause}. The gateway keeps trying`);
     this.lastError = cause;
@@ -177,8 +172,9 @@ export class Broker extends EventEmitter<{ connect: []; ready: []; down: [] }> {
 
 function explain(error: unknown): string {
   const code = String((error as { code?: unknown }).code);
-  // The return codes of MQTT 3.1.1 for a bad password and for no authorisation.
-  if (code === "4" || code === "5") return "it refused the user name or password. Check mqtt.username and mqttPassword";
+  // The return codes of MQTT 3.1.1 and 5 for a bad password and for no authorisation.
+  if (["4", "5", "134", "135"].includes(code))
+    return "it refused the user name or password. Check mqtt.username and mqttPassword";
   if (/CERT|SIGNATURE/.test(code))
     return `its certificate is not trusted (${messageOf(error)}). Check mqtt.ca and the URL`;
   return code === "ECONNREFUSED" ? "nothing listens there" : messageOf(error);

@@ -1,3 +1,4 @@
+import { announcementOf } from "../../fleet/classes.js";
 import type { DeviceItems, Item } from "../items.js";
 import { escapeBytes, itemKey, matchTopic, toLevel, type Topics } from "./topics.js";
 
@@ -12,8 +13,8 @@ function toId(...names: string[]): string {
 
 /** Home Assistant's MQTT discovery: one retained topic describes each reading, output and setting. */
 export class HomeAssistant {
-  /** Home Assistant publishes `online` here when it starts. */
-  readonly statusTopic: string;
+  /** Home Assistant publishes `online` when it starts: at the first whatever its prefix, unless its user moves that too. */
+  readonly statusTopics: string[];
   /** Every discovery topic of this fleet. */
   readonly filter: string;
   private readonly nodeId: string;
@@ -24,7 +25,7 @@ export class HomeAssistant {
     private readonly version: string,
   ) {
     this.nodeId = toId("systole", topics.fleet);
-    this.statusTopic = `${prefix}/status`;
+    this.statusTopics = [...new Set(["homeassistant/status", `${prefix}/status`])];
     this.filter = `${prefix}/+/${this.nodeId}/+/config`;
   }
 
@@ -68,22 +69,18 @@ function byteOf(_match: string, hex: string): string {
 }
 
 function componentOf(item: Item, stateTopic: string): [string, object] {
-  const { unit: unit_of_measurement, deviceClass: device_class } = item;
+  const announcement = announcementOf({ ...item, isBinary: item.type === "boolean" });
+  const { unit: unit_of_measurement, deviceClass: device_class, stateClass: state_class } = announcement;
   // A template renders JSON's true and false as Python writes them.
   const [on, off] = ["True", "False"];
   if (item.kind !== "setting") {
     return item.type === "boolean"
       ? ["binary_sensor", { device_class, payload_on: on, payload_off: off }]
-      : ["sensor", { device_class, unit_of_measurement, state_class: stateClassOf(device_class) }];
+      : ["sensor", { device_class, unit_of_measurement, state_class }];
   }
   const command = { command_topic: `${stateTopic}/set`, entity_category: "config" };
   if (item.type === "boolean")
     return ["switch", { ...command, state_on: on, state_off: off, payload_on: "true", payload_off: "false" }];
   const { min = -UNBOUNDED, max = UNBOUNDED, step = STEP_MIN } = item;
   return ["number", { ...command, min, max, step: Math.max(step, STEP_MIN), mode: "box", unit_of_measurement }];
-}
-
-/** Home Assistant refuses `measurement` for what adds up. */
-function stateClassOf(deviceClass = ""): string {
-  return ["energy", "gas", "monetary", "volume", "water"].includes(deviceClass) ? "total" : "measurement";
 }

@@ -3,6 +3,7 @@ import { createSecureContext } from "node:tls";
 import type { MqttConfig } from "../../fleet/model.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { systoleVersion } from "../../base/version.js";
+import { TIMEOUT_INTERVALS } from "../../protocol/groups/limits.js";
 import type { Outlet } from "../bridge/envelope.js";
 import type { SenderOutlets } from "../bridge/sender.js";
 import type { Census } from "../census/census.js";
@@ -10,8 +11,9 @@ import { snapshotOf } from "../census/snapshot.js";
 import type { Desk } from "../desk/desk.js";
 import type { Log } from "../log.js";
 import { Broker, type BrokerOptions } from "./broker.js";
-import { takeCommands } from "./commands.js";
+import { Commands } from "./commands.js";
 import { HomeAssistant } from "./home-assistant.js";
+import { KeptCommands } from "./kept-commands.js";
 import { MessageOutlet } from "./messages.js";
 import { OFFLINE, Presences } from "./presence.js";
 import { Publisher } from "./publisher.js";
@@ -71,9 +73,13 @@ export class Mqtt {
     this.presences = presences;
   }
 
-  start(desk: Desk): void {
+  /** What it must remember goes beside the gateway's `stateFile`. */
+  start(desk: Desk, stateFile: string): void {
     const { broker, topics, presences } = this;
-    takeCommands({ broker, topics, presences, desk, types: this.config.messages });
+    const kept = new KeptCommands(`${stateFile}.retained`);
+    const timeoutMs = (): number =>
+      TIMEOUT_INTERVALS * Math.max(...this.census.host.subscriptions.map((subscription) => subscription.waitMs()));
+    const commands = new Commands({ broker, topics, presences, desk, kept, types: this.config.messages, timeoutMs });
     takeTurns(broker, presences);
     const soon = (): void => void (this.gathering ??= setTimeout(() => this.publish(), GATHER_MS));
     this.census.on("change", soon);
@@ -81,6 +87,8 @@ export class Mqtt {
     broker.on("ready", () => this.publish());
     this.review = setInterval(() => {
       soon();
+      broker.review();
+      commands.review();
       for (const outlet of this.outlets) outlet.retry();
     }, REVIEW_MS);
     broker.open();
@@ -88,6 +96,8 @@ export class Mqtt {
 
   warnings(): string[] {
     const { isReady, lastError = "it has not answered yet" } = this.broker;
+    const refusal = this.broker.refusal();
+    if (refusal) return [refusal];
     return isReady ? [] : [`The gateway has no broker at ${this.config.url}: ${lastError}.`];
   }
 

@@ -36,8 +36,8 @@ export class Publisher {
       this.publishedAtMs.clear();
       this.vouched = {};
     });
-    if (homeAssistant)
-      broker.route(homeAssistant.statusTopic, ({ payload, isRetained }) => {
+    for (const topic of homeAssistant?.statusTopics ?? [])
+      broker.route(topic, ({ payload, isRetained }) => {
         if (payload === "online" && !isRetained) this.discovery.resend();
       });
   }

@@ -25,12 +25,21 @@ export class SiteInlet {
   ) {}
 
   listen(): void {
-    this.broker.route(`${this.topics.bridgeRoot}/message/+`, (publication) => this.hear(publication));
+    this.broker.route(`${this.topics.bridgeRoot}/message/+`, (publication) => this.hear(publication), {
+      isCommand: true,
+    });
   }
 
-  private hear({ payload, isRetained }: Publication): void {
+  private hear({ payload, isRetained, isToKeep }: Publication): void {
     const message = parsePayload(siteMessageSchema, payload);
-    if (!message || isRetained || message.fleet === this.topics.fleet || !isType(this.host, message.to.type)) return;
+    if (
+      !message ||
+      isRetained ||
+      isToKeep ||
+      message.fleet === this.topics.fleet ||
+      !isType(this.host, message.to.type)
+    )
+      return;
     const { fleet, origin, to } = message;
     const key = JSON.stringify([fleet, idOfOrigin(origin), to.type]);
     const known = this.taken.get(key);
