@@ -1,4 +1,5 @@
 import js from "@eslint/js";
+import regexp from "eslint-plugin-regexp";
 import globals from "globals";
 import ts from "typescript-eslint";
 
@@ -14,7 +15,11 @@ export default ts.config(
   ts.configs.strict,
   {
     languageOptions: { globals: globals.node },
+    plugins: { regexp },
     rules: {
+      // No pattern may take more than linear time, whatever it is given.
+      "regexp/no-super-linear-backtracking": ["error", { report: "potential" }],
+      "regexp/no-super-linear-move": ["error", { report: "potential" }],
       eqeqeq: "error",
       "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
     },

@@ -11,7 +11,7 @@ export function nameList(names: string[]): string {
   const runs: string[][] = [];
   for (const name of sorted) {
     const run = runs.at(-1);
-    if (run?.at(-1)?.replace(/\d+$/, (digits) => String(Number(digits) + 1)) === name) run.push(name);
+    if (run?.at(-1)?.replace(/(?<!\d)\d+$/, (digits) => String(Number(digits) + 1)) === name) run.push(name);
     else runs.push([name]);
   }
   return runs.flatMap((run) => (run.length > 2 ? [`${run[0]}..${run.at(-1)}`] : run)).join(", ");

@@ -82,7 +82,7 @@ function readMap({ check, from = 0, to = Infinity, devices = [], ...options }: O
 /** One name, `all`, or a range such as `d1..d4` or `bed-1..bed-6`. */
 function expand(part: string, names: string[], refuse: Refuse): string[] {
   if (fold(part) === "all") return names;
-  const range = findName(part, names) ? null : /^(.*?)(\d+)\.\.\1(\d+)$/i.exec(part);
+  const range = findName(part, names) ? undefined : rangeOf(part);
   if (!range) return [lookUp(part, names, "a device", refuse)];
   const [first, last] = [Number(range[2]), Number(range[3])];
   if (last < first || last - first >= MEMBERS_MAX)
@@ -103,4 +103,12 @@ function optionValue(key: string, value: string, devices: ScenarioDevice[], refu
   if (["is", "min", "max", "receipts"].includes(key) && (value === "" || Number.isNaN(Number(value))))
     refuse(`"${key}" must be a number, not ${quote(value)}.`);
   return value;
+}
+
+/** `d1..d5` as its whole text, stem, first and last number. */
+function rangeOf(text: string): string[] | undefined {
+  const ends = text.split("..").map((end) => end.split(/(?<!\d)(\d+)$/));
+  if (ends.length !== 2 || ends.some((end) => end.length < 2)) return undefined;
+  const [[stem, first], [lastStem, last]] = ends;
+  return stem.toLowerCase() === lastStem.toLowerCase() ? [text, stem, first, last] : undefined;
 }

@@ -1,10 +1,40 @@
 const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const SPELLINGS: Record<string, string[]> = {
+  d: ["day"],
+  h: ["hr", "hour"],
+  m: ["min", "minute"],
+  s: ["sec", "second"],
+  ms: ["msec", "millisec", "millisecond"],
+};
+const TEXT_LENGTH_MAX = 400;
 
-/** Reads `250ms`, `2s`, `1.5 S`, `5m`, `1h` or `25d` as milliseconds. A bare number has no unit, so it is no time. */
-export function parseDuration(text: string): number | undefined {
-  const match = /^(\d+(?:\.\d+)?|\.\d+)\s*(ms|s|m|h|d)$/.exec(text.trim().toLowerCase());
-  const ms = match ? Math.round(Number(match[1]) * UNIT_MS[match[2]] * 1000) / 1000 : NaN;
-  return Number.isFinite(ms) ? ms : undefined;
+function unitMs(word: string): number {
+  const isSpelt = (unit: string): boolean => SPELLINGS[unit].some((one) => word === one || word === `${one}s`);
+  return UNIT_MS[Object.keys(UNIT_MS).find((unit) => unit === word || isSpelt(unit)) ?? ""] ?? NaN;
+}
+
+/** Each part must have a smaller unit than the one before: `5m5m` is a slip. */
+function sumOfParts(text: string): number {
+  let [sum, lastMs, rest] = [0, Infinity, text];
+  do {
+    const [part, count, word] = /^(\d+(?:\.\d+)?|\.\d+)\s*([a-z]+)[\s,]*(?:and\s+)?/.exec(rest) ?? [];
+    if (!part || !(unitMs(word) < lastMs)) return NaN;
+    lastMs = unitMs(word);
+    sum += Number(count) * lastMs;
+    rest = rest.slice(part.length);
+  } while (rest !== "");
+  return sum;
+}
+
+/**
+ * Reads `250ms`, `1.5 S`, `10min`, `2 hours`, `1h30m` or `00:05:00` as milliseconds. A bare number has no unit, and
+ * `05:00` may be hours or minutes, so neither is a time.
+ */
+export function parseDuration(written: string): number | undefined {
+  if (written.length > TEXT_LENGTH_MAX) return undefined;
+  const text = written.trim().toLowerCase();
+  const ms = sumOfParts(text.replace(/^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$/, "$1h$2m$3s"));
+  return Number.isFinite(ms * 1000) ? Math.round(ms * 1000) / 1000 : undefined;
 }
 
 /** Writes a time in the largest unit that keeps it whole. */

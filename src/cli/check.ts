@@ -4,6 +4,7 @@ import { InputError } from "../base/errors.js";
 import { printable } from "../base/words.js";
 import { type Fleet, type FleetDevice, loadFleet } from "../fleet/fleet.js";
 import { buildFirmware, settingsOf } from "../toolchain/build.js";
+import { lineOf } from "../yaml/problems.js";
 import { unknownNames } from "../toolchain/program-names.js";
 import { formatBytes, largestParts, type Part, sizeByPart, type Sized, TooLargeError } from "../toolchain/sizes.js";
 
@@ -37,7 +38,7 @@ export function register(program: Command): void {
 
 async function run(flags: Flags): Promise<void> {
   const fleet = loadFleet(flags.fleet, { checkSources: true });
-  for (const warning of unknownNames(fleet)) console.error(`Warning: ${warning}`);
+  for (const warning of [...fleet.warnings.map(lineOf), ...unknownNames(fleet)]) console.error(`Warning: ${warning}`);
   const refusals: string[] = [];
   const devices: Checked[] = [];
   for (const device of fleet.devices) {

@@ -8,6 +8,7 @@ import { type Endpoint, formatEndpoint, parseEndpoint } from "../base/address.js
 import { recordTrace, untilFailure, untilSignal } from "../host/run.js";
 import { TraceFile } from "../trace/live-writer.js";
 import { NAME_BYTES_MAX } from "../protocol/base/limits.js";
+import { lineOf } from "../yaml/problems.js";
 import { collect } from "./common/arguments.js";
 import { Narrator } from "./common/narrator.js";
 import { print, warn } from "./common/output.js";
@@ -51,6 +52,7 @@ function favourMemory(): void {
 async function run(options: Options): Promise<void> {
   favourMemory();
   const fleet = loadFleet(options.fleet);
+  for (const warning of fleet.warnings) warn(`Warning: ${lineOf(warning)}`);
   const stopped = untilSignal();
   const narrator = new Narrator(print);
   const gateway = await startGateway({

@@ -1,6 +1,10 @@
 import { randomBytes } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
+import { lockUntilExit } from "../base/lock.js";
+import { stateFolder } from "../fleet/state-folder.js";
 import { loadFleet } from "../fleet/fleet.js";
 import type { Fleet } from "../fleet/model.js";
 import { type Keys, loadSecrets, saveKeys, secretsPath } from "../fleet/secrets.js";
@@ -48,6 +52,7 @@ async function run(options: Options): Promise<void> {
   const fleet = loadFleet(options.fleet);
   const client = new GatewayClient(options);
   const givenMs = options.wait === undefined ? undefined : parseTime(options.wait, "--wait");
+  await lockSecrets(fleet);
   const { key, nextKey = randomBytes(KEY_BYTES) } = loadSecrets(fleet);
   const status = await client.ask<FleetStatus>("GET", "status");
   if (status.fleet !== fleet.name)
@@ -65,6 +70,14 @@ async function run(options: Options): Promise<void> {
   await client.ask("DELETE", "key-change").catch(() => undefined);
   if (options.json) printJson(progress);
   else showEnd(progress, fleet);
+}
+
+/** Two changes at once would each write their own staged key over the other's. */
+async function lockSecrets(fleet: Fleet): Promise<void> {
+  const path = secretsPath(fleet);
+  const rival = await lockUntilExit(stateFolder(dirname(existsSync(path) ? realpathSync(path) : path), "rekey"));
+  if (rival !== undefined)
+    throw new OperationError(`Another key change is running in this project, as process ${rival}. Let it end first`);
 }
 
 function store(fleet: Fleet, keys: Keys): void {

@@ -10,6 +10,7 @@ import { loadScenario, projectScenario } from "../../sim/scenario/load.js";
 import { runsProject, type Scenario } from "../../sim/scenario/scenario.js";
 import { simulate } from "../../sim/simulate.js";
 import type { Result, SimulationOptions } from "../../sim/simulation.js";
+import { lineOf } from "../yaml/problems.js";
 import { unknownNames } from "../toolchain/program-names.js";
 import { InputError, OperationError } from "../base/errors.js";
 import { printable, shellWord } from "../base/words.js";
@@ -49,7 +50,8 @@ async function run(path: string | undefined, flags: Flags): Promise<void> {
   if (flags.engine === "node" && runsProject(scenario))
     console.error("The node engine runs the fleet without its programs. Use --engine vm to run them.");
   const fleet = scenario.devices.find(({ project }) => project)?.project;
-  for (const warning of fleet ? unknownNames(fleet) : []) console.error(`Warning: ${warning}`);
+  for (const warning of fleet ? [...fleet.warnings.map(lineOf), ...unknownNames(fleet)] : [])
+    console.error(`Warning: ${warning}`);
   const onBuild = (title: string): void => console.error(printable(`Building ${title}`));
   const durationMs = flags.duration ?? (flags.live && path === undefined ? Infinity : undefined);
   const options = { engine: flags.engine, seed: flags.seed, cpu: flags.cpu, trace: flags.trace, durationMs, onBuild };

@@ -14,6 +14,7 @@ const COMMANDS = [
   ...["python3", "python", "py"].map((python) => [python, "-m", "esptool"]),
 ];
 const MAJOR_VERSION_MIN = 4;
+const WATCHDOG_RESET_SINCE = 409;
 const PROBE_TIMEOUT_MS = 30_000;
 const OUTPUT_KEPT = 8000;
 const INSTALL = "Install Espressif's esptool: pipx install esptool";
@@ -28,7 +29,8 @@ export interface Connection {
 export class Esptool {
   private constructor(
     private readonly command: string[],
-    private readonly majorVersion: number,
+    /** The major version in hundreds, and the minor. */
+    private readonly version: number,
     private readonly connection: Connection,
     private readonly progress: Progress,
   ) {}
@@ -37,8 +39,9 @@ export class Esptool {
     let outdated = "";
     for (const command of COMMANDS) {
       const { stdout } = spawnSync(command[0], [...command.slice(1), "version"], { timeout: PROBE_TIMEOUT_MS });
-      const [found, major] = /esptool(?:\.py)? v(\d+)\.\d+/.exec(String(stdout)) ?? [];
-      if (Number(major) >= MAJOR_VERSION_MIN) return new Esptool(command, Number(major), connection, progress);
+      const [found, major, minor] = /esptool(?:\.py)? v(\d+)\.(\d+)/.exec(String(stdout)) ?? [];
+      if (Number(major) >= MAJOR_VERSION_MIN)
+        return new Esptool(command, Number(major) * 100 + Number(minor), connection, progress);
       if (found) outdated = ` (${found} is too old)`;
     }
     throw new OperationError(`No flashing tool was found${outdated}. ${INSTALL}`);
@@ -49,13 +52,18 @@ export class Esptool {
     return this.run(["--after", this.word("no-reset"), this.word("read-flash"), hex(offset), hex(length), file]);
   }
 
-  write(offset: number, file: string): Promise<void> {
-    return this.run([this.word("write-flash"), hex(offset), file]);
+  /** Over a chip's own USB, the usual reset does not read the boot pin again, and so ends in the bootloader. */
+  async write(offset: number, file: string): Promise<void> {
+    const hasOwnUsb = this.connection.chip !== "esp32";
+    const after = hasOwnUsb && this.version >= WATCHDOG_RESET_SINCE ? ["--after", this.word("watchdog-reset")] : [];
+    await this.run([...after, this.word("write-flash"), hex(offset), file]);
+    if (hasOwnUsb && after.length === 0)
+      this.progress.warn("This esptool may leave the board in its bootloader. Press the board's reset button.");
   }
 
   /** Version 5 changed underscores to hyphens. */
   private word(hyphenated: string): string {
-    return this.majorVersion < 5 ? hyphenated.replace("-", "_") : hyphenated;
+    return this.version < 500 ? hyphenated.replace("-", "_") : hyphenated;
   }
 
   private async run(operation: string[]): Promise<void> {

@@ -6,6 +6,7 @@ import { counted, printable, quote } from "../base/words.js";
 import { buildDevice } from "../toolchain/build.js";
 import { CHIPS } from "../fleet/hardware/chips.js";
 import { type Fleet, type FleetDevice, PLACEHOLDER_GATEWAY } from "../fleet/model.js";
+import { lineOf } from "../yaml/problems.js";
 import { unknownNames } from "../toolchain/program-names.js";
 import { flashImage } from "../toolchain/runtime.js";
 import { loadSecrets, type Secrets, secretsPath } from "../fleet/secrets.js";
@@ -45,7 +46,7 @@ export async function flashDevice(
   const tool = options.dryRun ? undefined : await connect(device, options, progress);
   checkSecrets(fleet, device, secrets, options, progress);
   checkGateways(fleet, device, progress);
-  for (const warning of unknownNames(fleet, [device])) progress.warn(warning);
+  for (const warning of [...fleet.warnings.map(lineOf), ...unknownNames(fleet, [device])]) progress.warn(warning);
   const runtime = ownRuntime ?? (await fetchRuntime(chip, stateFolder(fleet.folder, "runtimes"), progress));
 
   progress.step(`Building ${printable(device.name)} for the ${printable(device.board.title)}`);
@@ -99,6 +100,12 @@ function checkSecrets(
   if (device.link.type === "none" && fleet.devices.length > 1)
     progress.warn(
       `${quote(device.name)} has no link, so it will be alone. For Wi-Fi, list a gateway under "gateways".`,
+    );
+  // The runtime stores the password, and aborts on a write of no bytes: at every start.
+  if (device.link.type === "tether" && secrets.wifi?.password === "")
+    throw new InputError(
+      `${printable(secretsPath(fleet))}: the Wi-Fi "password" is empty. DeviceScript's runtime cannot join an open ` +
+        "network: it would restart for ever. Use a network with a password.",
     );
   if (device.link.type !== "tether" || secrets.wifi) return;
   const cause = `${printable(secretsPath(fleet))}: ${quote(device.name)} needs Wi-Fi. Fill in "ssid" and "password" under "wifi".`;

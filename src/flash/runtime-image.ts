@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { writeFileAtomically } from "../base/atomic-file.js";
@@ -5,6 +6,7 @@ import { InputError, messageOf, OperationError } from "../base/errors.js";
 import { printable } from "../base/words.js";
 import { CHIPS } from "../fleet/hardware/chips.js";
 import type { ChipId } from "../fleet/model.js";
+import { IMAGE_MAGIC, isWholeImage } from "./image-checksum.js";
 import { ERASED, hex, PARTITION_TABLE_OFFSET, STORE_OFFSET } from "./layout.js";
 import type { Progress } from "./progress.js";
 
@@ -14,7 +16,7 @@ const RELEASES_URL = "https://github.com/microsoft/devicescript-esp32/releases/d
 const DOWNLOAD_TIMEOUT_MS = 120_000;
 const FILE_BYTES_MAX = 4 * 1024 * 1024;
 
-const IMAGE_MAGIC = 0xe9;
+const APPLICATION_OFFSET = 0x10000;
 const IMAGE_CHIP_ID_OFFSET = 12;
 const PARTITION_MAGIC = 0x50aa;
 
@@ -39,14 +41,23 @@ export function readRuntime(path: string, chip: ChipId, progress: Progress): Buf
   return image;
 }
 
-/** The pinned runtime, downloaded once into `cacheFolder`. `SYSTOLE_RUNTIME_URL` names a mirror of the releases. */
+/**
+ * The pinned runtime, downloaded once into `cacheFolder`. `SYSTOLE_RUNTIME_URL` names a mirror of the releases. They
+ * publish no digest, so an image must match its own checksums, and the digest that was recorded at its first use.
+ */
 export async function fetchRuntime(chip: ChipId, cacheFolder: string, progress: Progress): Promise<Buffer> {
   const folder = join(cacheFolder, RUNTIME_VERSION);
   const path = join(folder, runtimeName(chip));
   const cached = existsSync(path) ? readFileSync(path) : undefined;
-  if (cached && chipOf(cached) === chip) return cached;
+  const record = `${path}.sha256`;
+  const recorded = existsSync(record) ? readFileSync(record, "utf8").trim() : undefined;
+  const isAsRecorded = (image: Buffer): boolean => (recorded ?? digestOf(image)) === digestOf(image);
+  if (cached && isWhole(cached, chip) && isAsRecorded(cached)) {
+    if (!recorded) writeFileAtomically(record, `${digestOf(cached)}\n`);
+    return cached;
+  }
 
-  const releases = (process.env.SYSTOLE_RUNTIME_URL || RELEASES_URL).replace(/\/+$/, "");
+  const releases = (process.env.SYSTOLE_RUNTIME_URL || RELEASES_URL).replace(/(?<!\/)\/+$/, "");
   const url = `${releases}/${RUNTIME_VERSION}/${runtimeName(chip)}`;
   progress.step(`Downloading the runtime ${RUNTIME_VERSION} for the ${CHIPS[chip].title}`);
   const image = await download(url, chip).catch((error) => {
@@ -55,7 +66,13 @@ export async function fetchRuntime(chip: ChipId, cacheFolder: string, progress: 
         "Fetch that file on another machine, then add: --runtime FILE",
     );
   });
+  if (!isAsRecorded(image))
+    throw new OperationError(
+      `${url} is not the runtime that this project first used: its SHA-256 digest is ${digestOf(image)}.\n` +
+        printable(`If you trust the change, delete ${record}`),
+    );
   mkdirSync(folder, { recursive: true });
+  writeFileAtomically(record, `${digestOf(image)}\n`);
   writeFileAtomically(path, image);
   return image;
 }
@@ -72,7 +89,18 @@ async function download(url: string, chip: ChipId): Promise<Buffer> {
   const image = Buffer.concat(chunks);
   // A captive portal answers every request with a page.
   if (chipOf(image) !== chip) throw new Error("what came is not that image");
+  if (!isWhole(image, chip)) throw new Error("what came is damaged: its checksum is wrong");
   return image;
+}
+
+function digestOf(image: Buffer): string {
+  return createHash("sha256").update(image).digest("hex");
+}
+
+/** The bootloader and the application each have a checksum. */
+function isWhole(image: Buffer, chip: ChipId): boolean {
+  const application = image.subarray(APPLICATION_OFFSET - CHIPS[chip].imageOffset);
+  return chipOf(image) === chip && isWholeImage(image) && isWholeImage(application);
 }
 
 /** The chip that an image is for, if it starts with a bootloader and has a partition table where that chip looks. */

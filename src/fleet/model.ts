@@ -1,5 +1,6 @@
 import type { Endpoint } from "../base/address.js";
 import type { FloorConfig } from "../protocol/base/config.js";
+import type { Problem } from "../yaml/problems.js";
 
 /** A fleet file with its kinds merged into its devices and every default filled in. It holds no secret. */
 export interface Fleet {
@@ -17,6 +18,8 @@ export interface Fleet {
   subscriptions: FleetSubscription[];
   devices: FleetDevice[];
   gateway: GatewayConfig;
+  /** What is doubtful in the file. */
+  warnings: Problem[];
 }
 
 export interface FleetSubscription {

@@ -92,5 +92,7 @@ function setKey(document: Document, name: string, value: Uint8Array | undefined)
   const isName = (written: string): boolean => fold(written).replace(/[-_ ]/g, "") === fold(name);
   const written = Object.keys(document.toJS()).find(isName) ?? name;
   if (!value) return void document.delete(written);
-  document.set(written, Object.assign(new Scalar(Buffer.from(value).toString("hex")), { type: Scalar.QUOTE_DOUBLE }));
+  const comment = (document.get(written, true) as Scalar | undefined)?.comment;
+  const scalar = new Scalar(Buffer.from(value).toString("hex"));
+  document.set(written, Object.assign(scalar, { type: Scalar.QUOTE_DOUBLE, comment }));
 }

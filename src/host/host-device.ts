@@ -78,7 +78,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
   /** Offered each datagram first. True means that it has taken it. */
   divert?: (to: Address, datagram: Uint8Array) => boolean;
   private readonly neighbours: Neighbours;
-  private lastTraceMs = 0;
+  private traceLeadMs = -Infinity;
   private closing?: Promise<void>;
 
   private constructor(
@@ -138,11 +138,17 @@ export class HostDevice extends EventEmitter<HostEvents> {
     return (synapse && this.nameOf(synapse.peerId)) ?? formatEndpoint(fromAddress(address));
   }
 
-  /** Adds the time and this device's name. The time never goes back, even if the wall clock does. */
+  /** Unix time, except that when the wall clock is set back it runs on. */
+  private traceMs(): number {
+    const nowMs = this.runner.clock.nowMs();
+    this.traceLeadMs = Math.max(this.traceLeadMs, Date.now() - nowMs);
+    return nowMs + this.traceLeadMs;
+  }
+
+  /** Adds the time and this device's name. */
   stamp(event: HostEvent, subscription?: { name: string }): TraceLine {
-    this.lastTraceMs = Math.max(this.lastTraceMs, Date.now());
     return {
-      t: this.lastTraceMs,
+      t: Math.floor(this.traceMs()),
       device: this.name,
       ...event,
       ...(subscription && { subscription: subscription.name }),
@@ -235,7 +241,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
 
   private onFloor(floor: Floor, change: FloorChange): void {
     const { name, carrier: subscription } = floor;
-    const until = Math.floor(Date.now() + floor.untilMs() - this.runner.clock.nowMs());
+    const until = Math.floor(this.traceMs() + floor.untilMs() - this.runner.clock.nowMs());
     if (change === "lost") this.trace({ event: "floor", name, held: false }, subscription);
     else if (change !== "denied")
       this.trace({ event: "floor", name, held: true, fence: floor.fence(), until }, subscription);

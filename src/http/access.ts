@@ -29,7 +29,7 @@ export function checkOrigin(request: IncomingMessage, { token }: Access): void {
 
 export function checkToken(request: IncomingMessage, { token }: Access): void {
   if (token === undefined) return;
-  const given = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
+  const given = /^Bearer +([^ ].*)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
   // Digests are of one length, whatever was sent.
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   if (!timingSafeEqual(digest(given), digest(token))) {

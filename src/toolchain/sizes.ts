@@ -39,7 +39,7 @@ const PART_NAMES: [RegExp, string][] = [
 function partOf(file: SourceFile): string {
   if (isWrittenByUser(file)) return YOUR_PROGRAM;
   const own = ownPath(file.path);
-  const [pattern, name] = PART_NAMES.find(([one]) => one.test(own)) ?? [/.*/, "board"];
+  const [pattern, name] = PART_NAMES.find(([one]) => one.test(own)) ?? [/^.*/, "board"];
   return own.replace(pattern, name);
 }
 

@@ -17,6 +17,8 @@ export interface YamlOptions {
  * `report` by path, and `check` throws all that was found as one `FileError`.
  */
 export class YamlFile {
+  /** What is doubtful, and no reason to refuse the file. */
+  readonly warnings: Problem[] = [];
   private readonly tree: Tree;
   private readonly secret: boolean;
   private readonly found = new Map<string, { place: Place; tree: Tree }>();
@@ -66,6 +68,13 @@ export class YamlFile {
   /** Notes a problem and goes on. The message gives the cause and the way out. */
   report(path: YamlPath, message: string): void {
     this.reportAt(this.placeOf(path), message);
+  }
+
+  /** Devices of one kind share their lines, and each line is warned of once. */
+  warn(path: YamlPath, message: string): void {
+    const place = this.placeOf(path);
+    if (!this.warnings.some((known) => known.line === place.line && known.message === message))
+      this.warnings.push({ file: this.name, ...place, message });
   }
 
   check(): void {

@@ -16,7 +16,8 @@ export interface FitListener {
 }
 
 const TRUTH = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)$/;
+const NUMBER = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)$/;
+const KEY = /^[0-9a-f]{64}$/i;
 
 /**
  * Turns a tree into the plain value that `schema` should judge, forgiving what has only one meaning: keys and
@@ -26,7 +27,8 @@ export function fit(tree: Tree, schema: Schema | undefined, path: YamlPath, list
   const definition = schema && choose(schema, tree);
   if (tree.kind === "map") return fitMap(tree.entries, definition, path, listener);
   if (tree.kind === "list") return fitList(tree.items, definition, path, listener);
-  if (tree.cutByComment && listener.secret)
+  // Only free text can hold a " #". A keyword or a key that was cut short is refused as such.
+  if (tree.cutByComment && listener.secret && definition?.type === "string" && !KEY.test(tree.source))
     listener.refuse(tree, 'a " #" starts a comment, which would cut this value short. Put the value in quotes.');
   if (tree.value === null && (tree.source === "" || !listener.secret)) return emptyOf(definition);
   if (definition?.type === "array") return fitList([tree], definition, path, listener);
@@ -75,6 +77,8 @@ function fitMap(entries: Entry[], definition: Definition | undefined, path: Yaml
   const seen = new Map<string, Entry>();
   const pairs: [string, unknown][] = [];
   for (const entry of entries) {
+    // Such a key holds anchors, as in ESPHome and Docker Compose. The tree has resolved them.
+    if (path.length === 0 && !rest && /^(?:\.|x-)/.test(entry.key)) continue;
     const keyword = known.get(squash(entry.key));
     const key = keyword ?? entry.key;
     const subject = listener.secret ? "this" : quote(entry.key);

@@ -14,12 +14,15 @@ export interface Problem extends Place {
 
 const PROBLEMS_SHOWN = 10;
 
+export function lineOf({ file, line, message }: Problem): string {
+  return printable(`${file}:${line}: ${message}`);
+}
+
 /** What is wrong with a file, in the order of its lines. An editor reads `problems`; a terminal shows `message`. */
 export class FileError extends InputError {
   readonly problems: Problem[];
 
   constructor(problems: Problem[]) {
-    const lineOf = ({ file, line, message }: Problem): string => printable(`${file}:${line}: ${message}`);
     const distinct = new Map(problems.map((problem) => [lineOf(problem), problem]));
     const sorted = [...distinct.values()].sort((a, b) => a.line - b.line || a.column - b.column);
     const lines = sorted.slice(0, PROBLEMS_SHOWN).map(lineOf);

@@ -17,6 +17,8 @@ export function textAs<T>(read: (text: string, refuse: (message: string) => neve
 export function time(minMs = 0, maxMs = Infinity): z.ZodType<number, string> {
   return textAs((text, refuse) => {
     const ms = /^0+$/.test(text) ? 0 : parseDuration(text);
+    if (/^\d+:\d\d$/.test(text.trim()))
+      return refuse(`${quote(text)} could be hours or minutes. Write all three parts, as in 00:05:00, or a unit: 5m.`);
     if (ms === undefined)
       return refuse(`${quote(text)} is not a time. Write a number and a unit: 250ms, 2s, 5m, 1h, 25d.`);
     if (ms < minMs) return refuse(`${quote(text)} is too short: the least is ${formatDuration(minMs)}.`);

@@ -15,7 +15,7 @@ const anchorsOf = (text) =>
 describe("the manual", () => {
   it("links only to files and headings that exist", () => {
     const broken = PAGES.flatMap(({ name, text }) =>
-      [...text.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, file, anchor]) => {
+      [...text.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, file, anchor]) => {
         const path = file ? posix.join(posix.dirname(name), file) : name;
         const isThere = anchor
           ? anchorsOf(PAGES.find((page) => page.name === path)?.text ?? "").includes(anchor)

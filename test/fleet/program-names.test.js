@@ -6,7 +6,7 @@ import { folderWith, GREENHOUSE } from "./project.js";
 
 function warningsOf(program, files) {
   const folder = folderWith({ "fleet.yaml": `${GREENHOUSE}hosts: [pi]\n`, "bed.ts": program, ...files });
-  return unknownNames(loadFleet(folder)).map((warning) => warning.replace(/^.*?(\w+\.ts:\d+): /, "$1 "));
+  return unknownNames(loadFleet(folder)).map((warning) => warning.replace(/^(?:.*?\W)??(\w+\.ts:\d+): /, "$1 "));
 }
 
 describe("a name that a program spells out", () => {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -54,11 +55,16 @@ export function quietProgress() {
   return { warnings, step() {}, output() {}, warn: (text) => warnings.push(text) };
 }
 
-/** It has the marks by which a runtime image is known, and no code. */
+/** It has the marks and checksums of a runtime image, and no code. */
 export function standInRuntime(chipId = 0, imageOffset = 0x1000) {
   const image = Buffer.alloc(0x11000, 0x5a);
-  image[0] = 0xe9;
-  image.writeUInt16LE(chipId, 12);
+  for (const part of [image, image.subarray(0x10000 - imageOffset)]) {
+    // A header, one segment of four equal bytes, padding, the checksum and the digest.
+    part.fill(0, 0, 48).fill(7, 32, 36).set([0xe9, 1]);
+    part.writeUInt16LE(chipId, 12);
+    Object.assign(part, { 23: 1, 28: 4, 47: 0xef });
+    part.set(createHash("sha256").update(part.subarray(0, 48)).digest(), 48);
+  }
   image.writeUInt16LE(0x50aa, 0x8000 - imageOffset);
   return image;
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { fetchRuntime, readRuntime } from "../../src/flash/runtime-image.js";
@@ -31,7 +31,26 @@ describe("the pinned runtime", () => {
     assert.deepEqual(requests, ["/v2.16.1/devicescript-esp32c3-esp32c3_bare-0x0.bin"]);
   });
 
+  it("is fetched again if the copy has changed, and refused if that is not what was first used", async () => {
+    const [cache, image] = [folderWith(), standInRuntime()];
+    const fetch = () => fetchRuntime("esp32", cache, quietProgress());
+    const spoil = () => writeFileSync(join(cache, "v2.16.1/devicescript-esp32-esp32_bare-0x1000.bin"), other);
+    const other = Buffer.concat([image, Buffer.of(1)]);
+    answer = (response) => response.end(image);
+    await fetch();
+    spoil();
+    assert.deepEqual(await fetch(), image);
+    spoil();
+    answer = (response) => response.end(other);
+    await assert.rejects(fetch(), /not the runtime that this project first used.*delete .*\.sha256/s);
+  });
+
+  const flipped = (at) => (response) => response.end(Object.assign(standInRuntime(), { [at]: 99 }));
   const failures = {
+    "its bootloader is damaged": flipped(33),
+    "its application is damaged": flipped(0xf000 + 33),
+    "its application's header is damaged": flipped(0xf000 + 4),
+    "it is cut short": (response) => response.end(standInRuntime().subarray(0, 0xf020)),
     "it is not there": (response) => response.writeHead(404).end(),
     "a page comes instead": (response) => response.end("<html>Please log in</html>"),
     "it breaks off": (response) =>

@@ -18,7 +18,7 @@ export async function checkModel(test, ...options) {
     await run(spin, ["-a", ...options.map((option) => `-D${option}`), MODEL], { cwd });
     await run(compiler, ["-O1", "-w", "-DSAFETY", "-DNOREDUCE", "-o", "pan", "pan.c"], { cwd });
     const { stdout } = await run(join(cwd, "pan"), ["-m200000", "-w22", "-n"], { cwd });
-    return { fault: faultIn(stdout), states: Number(/(\S+) states, stored/.exec(stdout)[1]) };
+    return { fault: faultIn(stdout), states: Number(/(?<!\S)(\S+) states, stored/.exec(stdout)[1]) };
   } finally {
     await rm(cwd, { recursive: true, force: true });
   }

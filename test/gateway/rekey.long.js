@@ -34,6 +34,23 @@ describe("a systole rekey that is refused", () => {
       assert.deepEqual([run.status, secrets()], [status, before]);
     }
   });
+
+  it("is the second of two at once, and the first one's staged key stays", async () => {
+    const farm = site({ gateway: { http: { listen: "127.0.0.1:0" } } });
+    const { url } = await gateway(farm);
+    // The fleet file's board is off, so a change cannot end.
+    const rekey = () => startSystole(["rekey", "--gateway", url, "--wait", "1m"], { cwd: farm.folder });
+    const staged = () => loadSecrets({ file: join(farm.folder, "fleet.yaml") }).nextKey;
+    const runs = [rekey(), rekey()];
+    const second = await until("one is refused", () => runs.find(({ stderr }) => /Another key change/.test(stderr)));
+    const first = runs.find((run) => run !== second);
+    await until("the other goes on", () => first.stdout.includes("have the new key"));
+    const key = staged();
+    await first.kill();
+    const third = rekey();
+    await until("a killed run blocks nobody", () => third.stdout.includes("have the new key"));
+    assert.deepEqual(staged(), key);
+  });
 });
 
 describe("systole rekey on 16 devices: a gateway, 14 hosts and a tethered VM", () => {

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
+import { gateway, site } from "../gateway/support/site.js";
+import { cleanUp } from "./support/processes.js";
 import { Clock } from "../../src/host/clock.js";
 
 function machine() {
@@ -26,5 +29,19 @@ describe("a host's clock", () => {
       pass(stepMs, "wall");
       assert.equal(clock.nowMs(), before);
     }
+  });
+});
+
+describe("a host's trace", () => {
+  const wall = Date.now;
+  afterEach(() => ((Date.now = wall), cleanUp()));
+
+  it("runs on when the wall clock is set back", async () => {
+    const { host } = await gateway(site());
+    const timeOf = () => host.stamp({ event: "heartbeat" }).t;
+    const before = timeOf();
+    Date.now = () => wall() - 3_600_000;
+    await setTimeout(50);
+    assert.ok(timeOf() - before >= 40 && timeOf() <= wall() + 5);
   });
 });

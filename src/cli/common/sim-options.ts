@@ -21,7 +21,7 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (tex
 }
 
 export function cpuArgument(text: string): number {
-  const value = /^(\d+\.?\d*|\.\d+)$/.test(text.trim()) ? Number(text) : NaN;
+  const value = /^(?:\d+(?:\.\d*)?|\.\d+)$/.test(text.trim()) ? Number(text) : NaN;
   if (value <= CPU_MAX) return value;
   throw new InvalidArgumentError(`Give a number from 0 to ${CPU_MAX}, such as 1 or 1.5.`);
 }

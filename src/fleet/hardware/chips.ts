@@ -12,6 +12,8 @@ export interface Chip {
   inputOnly: number[];
   /** ADC1 only: Wi-Fi takes ADC2. */
   analog: number[];
+  /** The chip reads these at reset, to choose how it boots. */
+  strapping: number[];
   /** The runtime writes its log to this pin. */
   logPin?: number;
 }
@@ -26,6 +28,7 @@ export const CHIPS: Record<ChipId, Chip> = {
     pins: [4, 13, 14, 18, 19, 21, 22, 23, 25, 26, 27, ...span(32, 36), 39],
     inputOnly: span(34, 39),
     analog: span(32, 39),
+    strapping: [0, 2, 5, 12, 15],
   },
   esp32s2: {
     title: "ESP32-S2",
@@ -33,6 +36,7 @@ export const CHIPS: Record<ChipId, Chip> = {
     imageChipId: 2,
     pins: [...span(0, 18), 21, ...span(33, 46)],
     inputOnly: [46],
+    strapping: [0, 45, 46],
     analog: span(1, 10),
     logPin: 43,
   },
@@ -41,6 +45,7 @@ export const CHIPS: Record<ChipId, Chip> = {
     imageOffset: 0,
     imageChipId: 9,
     pins: [...span(0, 18), 21, 33, 34, ...span(38, 48)],
+    strapping: [0, 3, 45, 46],
     inputOnly: [],
     analog: span(1, 10),
     logPin: 43,
@@ -52,6 +57,7 @@ export const CHIPS: Record<ChipId, Chip> = {
     pins: [...span(0, 10), 20, 21],
     inputOnly: [],
     analog: span(0, 4),
+    strapping: [2, 8, 9],
     logPin: 21,
   },
 };

@@ -39,7 +39,18 @@ export function resolveFleet(file: YamlFile, entry: FleetEntry, checkSources: bo
   checkAddresses(file, devices);
   file.check();
   const { fleet: name, gateways, hosts } = entry;
-  return { name, file: file.name, folder, intervalMs, gateways, hosts, subscriptions, devices, gateway };
+  return {
+    name,
+    file: file.name,
+    folder,
+    intervalMs,
+    gateways,
+    hosts,
+    subscriptions,
+    devices,
+    gateway,
+    warnings: file.warnings,
+  };
 }
 
 function checkMemberNames(file: YamlFile, entry: FleetEntry): void {

@@ -33,6 +33,13 @@ export class PinLedger {
     const fault = this.faultOf(pin, typeof value === "string" ? quote(value) : `pin ${value}`, use, user);
     if (fault) this.report(path, fault);
     else this.users.set(pin, { user, path });
+    const { strapping, title } = CHIPS[this.board.chip];
+    if (strapping.includes(pin))
+      this.file.warn(
+        path,
+        `pin ${pin} is a strapping pin of the ${title}, so ${user} can change how the board boots, or stop it. ` +
+          "Use another pin, unless the circuit leaves this one alone at reset.",
+      );
     return pin;
   }
 

@@ -1,6 +1,7 @@
 import { quote } from "../../base/words.js";
 import { MEMBER_READINGS_MAX } from "../../protocol/base/limits.js";
 import type { FleetSensor, I2cDriver, Quantity } from "../model.js";
+import { announcementOf } from "../classes.js";
 import type { SensorEntry } from "../schema/device.js";
 import type { YamlFile } from "../../yaml/file.js";
 import { faultOfName } from "../../yaml/values.js";
@@ -38,6 +39,10 @@ export function resolveSensors(draft: Draft, pins: PinLedger, intervalMs: number
   });
   checkDistinct(draft.file, readings);
   checkChipsReadOnce(draft.file, readings);
+  for (const { sensor, path } of draft.surroundings.entry.gateway.homeAssistant ? readings : []) {
+    const { fault } = announcementOf({ ...sensor, isBinary: sensor.binary });
+    if (fault) draft.file.warn(path, `${quote(sensor.name)}: ${fault}`);
+  }
   const extra = readings[MEMBER_READINGS_MAX];
   const limit = `a device shares at most ${MEMBER_READINGS_MAX} readings`;
   if (extra)

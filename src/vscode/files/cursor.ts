@@ -19,7 +19,9 @@ export interface Cursor {
 /** Undefined in a comment, or where the text is too broken to tell. */
 export function cursorAt(text: string, offset: number): Cursor | undefined {
   const lineStart = text.slice(0, offset).lastIndexOf("\n") + 1;
-  const [, lead, typed] = /^(.*?)((?:[\p{L}\p{N}_][\p{L}\p{N}_.-]*)?)$/su.exec(text.slice(lineStart, offset)) ?? [];
+  const before = text.slice(lineStart, offset);
+  const typed = (before.split(/[^\p{L}\p{N}_.-]/u).at(-1) ?? "").replace(/^[.-]+/, "");
+  const lead = before.slice(0, before.length - typed.length);
   const start = offset - typed.length;
   const end = offset + (/^[\p{L}\p{N}_.-]*/u.exec(text.slice(offset))?.[0].length ?? 0);
   const hasColon = /^ *:/.test(text.slice(end));
