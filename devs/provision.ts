@@ -4,6 +4,9 @@ import type { SubscriptionConfig } from "../src/protocol/base/config.js";
 export const PROVISION_VERSION = 1;
 /** The parts are the settings `sys0`, `sys1` and so on. */
 export const PROVISION_KEY = "sys";
+/** The record in which an update leaves a later provision: a hash, and then JSON with no `key` and no `link`. */
+export const UPDATE_RECORD = "update";
+export const UPDATE_CHECK_BYTES = 4;
 /** A setting's key and JSON value have 231 bytes together. */
 const PART_DIGITS = 220;
 /** As hex it then takes half of the 16 KB that a board has for settings. */

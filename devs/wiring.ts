@@ -19,7 +19,7 @@ let wired: Wiring | undefined;
 /** Adds to the hardware of `startMember`. A module that the entry imports before the user's program calls it. */
 export function wire(wiring: Wiring): void {
   // After a crash a relay keeps its value, and the user's program may take its time to start the member.
-  for (const relay of Object.values(wiring.outputs || {})) switchOff.start(relay);
+  for (const relay of Object.values(wiring.outputs || {})) switchOff(relay);
   const earlier = wired || {};
   wired = {
     link: wiring.link || earlier.link,

@@ -1,8 +1,10 @@
 import * as ds from "@devicescript/core";
 import { randomBuffer } from "@devicescript/crypto";
+import { hashOf } from "../../src/protocol/base/bytes.js";
 import type { Provision } from "../provision.js";
-import { PROVISION_KEY, PROVISION_VERSION } from "../provision.js";
+import { PROVISION_KEY, PROVISION_VERSION, UPDATE_CHECK_BYTES, UPDATE_RECORD } from "../provision.js";
 import { readFlash } from "./flash.js";
+import { readRecord } from "./records.js";
 
 const LAST_PART = 0x7a;
 const REFLASH = "Run: systole flash DEVICE";
@@ -18,6 +20,18 @@ function loneProvision(): Provision {
   };
 }
 
+/** An update changes all but the key and the link, so no secret travels with it, and stored keys stay in force. */
+async function updated(flashed: Provision): Promise<Provision> {
+  const record = await readRecord(UPDATE_RECORD);
+  if (!record) return flashed;
+  const text = record.slice(UPDATE_CHECK_BYTES);
+  if (record.getAt(0, "i32") !== hashOf(text, 0, text.length)) throw new Error();
+  const provision: Provision = JSON.parse(text.toString());
+  provision.key = flashed.key;
+  provision.link = flashed.link;
+  return provision;
+}
+
 /** Undoes `provisionSettings`. */
 export async function readProvision(): Promise<Provision> {
   let part = await readFlash(`${PROVISION_KEY}0`);
@@ -31,7 +45,7 @@ export async function readProvision(): Promise<Provision> {
       if (part.length === 0 || part[1] === LAST_PART) break;
       part = await readFlash(PROVISION_KEY + parts.length);
     }
-    provision = JSON.parse(Buffer.concat(...parts).toString());
+    provision = await updated(JSON.parse(Buffer.concat(...parts).toString()));
   } catch {
     throw new Error(`This board's fleet settings are damaged. ${REFLASH}`);
   }

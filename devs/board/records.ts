@@ -1,19 +1,12 @@
-// The protocol's records, in settings of at most 231 bytes. A record's head is the setting "~KEY": version, bank,
-// length (u16) and the first part. Further parts are "~KEY" + bank + number. They go to the bank that is not in use,
-// and the head is written last, so a power cut between two writes leaves the old record or the new one.
+// The protocol's records in flash. Parts go to the bank that is not in use, and the head is written last, so a power
+// cut between two writes leaves the old record or the new one.
+import { HEAD_BYTES, PART_BYTES, partKey, RECORD_VERSION } from "../record-layout.js";
 import { readFlash, writeFlash } from "./flash.js";
 
-const RECORD_VERSION = 1;
-const HEAD_BYTES = 4;
-const PART_BYTES = 216;
 /** The settings service cannot list its keys, so this record does, with a line for each. */
 const DIRECTORY = "";
 
-function partKey(key: string, bank: number, at: number): string {
-  return `~${key}${bank ? "B" : "A"}${at / PART_BYTES}`;
-}
-
-async function readRecord(key: string): Promise<Buffer | undefined> {
+export async function readRecord(key: string): Promise<Buffer | undefined> {
   const head = await readFlash(`~${key}`);
   if (head.length < HEAD_BYTES || head[0] !== RECORD_VERSION) return undefined;
   const record = Buffer.alloc(head.getAt(2, "u16"));

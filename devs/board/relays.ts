@@ -9,9 +9,17 @@ interface Switching {
   isBusy: boolean;
 }
 
-export async function switchOff(relay: Relay): Promise<void> {
-  await avoidWrap();
-  await relay.enabled.write(false);
+/** Relays that have not been told yet what they are to be. */
+let untold = 0;
+
+export function isSwitching(): boolean {
+  return untold > 0;
+}
+
+/** Returns at once. */
+export function switchOff(relay: Relay): void {
+  untold++;
+  catchUp.start({ relay, on: false, isBusy: true });
 }
 
 async function catchUp(switching: Switching): Promise<void> {
@@ -22,6 +30,7 @@ async function catchUp(switching: Switching): Promise<void> {
     await switching.relay.enabled.write(written);
   }
   switching.isBusy = false;
+  untold--;
 }
 
 /** A function that switches the relay and returns at once. A relay that is missing holds up only one fiber. */
@@ -31,7 +40,9 @@ export function switchFor(relay: Relay): (on: boolean) => void {
     if (on === switching.on) return;
     switching.on = on;
     reportSwitch();
-    if (!switching.isBusy) catchUp.start(switching);
+    if (switching.isBusy) return;
     switching.isBusy = true;
+    untold++;
+    catchUp.start(switching);
   };
 }

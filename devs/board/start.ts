@@ -19,6 +19,7 @@ import { IS_PEER } from "./parts.js";
 import { BoardPlatform } from "./platform.js";
 import { readRecords } from "./records.js";
 import { startRunLoop } from "./run-loop.js";
+import { serveBoard } from "./service.js";
 import { subscribeAll } from "./subscriptions.js";
 import { setUpkeep } from "./upkeep.js";
 
@@ -74,7 +75,9 @@ export async function startMember(options?: MemberOptions): Promise<Member> {
   const device = new Device(platform, boardObserver(), config, ds.millis());
   subscribeAll(device, provision.subscriptions);
   startOutputs(device, provision.outputs || [], wiring.outputs || {});
-  setUpkeep(new Upkeep(device, config.key, provision.settings || [], describer(provision.program || "", platform)));
+  const upkeep = new Upkeep(device, config.key, provision.settings || [], describer(provision.program || "", platform));
+  upkeep.serveBoard = serveBoard;
+  setUpkeep(upkeep);
   platform.records = undefined;
   // Upkeep counts this boot. The first handshakes would wait for that, and measure the wait as a round trip.
   for (let i = 0; i < BOOT_SAVE_POLLS && platform.saving; i++) await sleep(BOOT_SAVE_POLL_MS);

@@ -1,9 +1,15 @@
-import type { Board, Wifi } from "../engine.js";
+import type { Board } from "../engine.js";
 import type { Vm, VmSocket } from "../vm/vm.js";
 import type { TcpEnd } from "./tcp.js";
 
 /** The ESP32 reads no more than this at once. */
 const READ_BYTES_MAX = 1024;
+
+export type Connection = Pick<TcpEnd, "listener" | "write" | "close" | "vanish">;
+
+export interface Dialler {
+  connect(host: string, port: number, connected: (end: Connection | undefined) => void): void;
+}
 
 type SocketEvent = Parameters<Vm["socketEvent"]>;
 
@@ -12,7 +18,7 @@ type SocketEvent = Parameters<Vm["socketEvent"]>;
  * then the data. The end of the data becomes an event for the next turn, by when another connection may have begun.
  */
 export class WifiSocket implements VmSocket {
-  private end: TcpEnd | undefined;
+  private end: Connection | undefined;
   private events: SocketEvent[] = [];
   private received: Uint8Array[] = [];
   private isAtEnd = false;
@@ -20,13 +26,13 @@ export class WifiSocket implements VmSocket {
 
   constructor(
     private readonly board: Pick<Board, "whenDone" | "alert">,
-    private readonly wifi: Wifi,
+    private readonly wifi: Dialler,
   ) {}
 
   open(host: string, port: number): void {
     this.close();
     const attempt = (this.attempt = {});
-    const connected = (end: TcpEnd | undefined): void => {
+    const connected = (end: Connection | undefined): void => {
       if (this.attempt !== attempt) return end?.close();
       this.end = end;
       this.events.push(end ? ["open"] : ["error", Buffer.from("can't connect")]);

@@ -5,7 +5,7 @@ import { type Hardware, isRelay, isSensor, isWifi, relayModule, sensorModule, wi
 import { deviceOf } from "./programs.js";
 
 /** The raw value that calibration turns into `value`. */
-function rawOf(sensor: FleetSensor | undefined, value: number): number {
+export function rawOf(sensor: FleetSensor | undefined, value: number): number {
   if (!sensor || sensor.calibrate.length < 2) return value;
   const byValue = [...sensor.calibrate].sort((a, b) => a[1] - b[1]);
   return interpolate(byValue, 1, value);

@@ -4,6 +4,9 @@ import type { Runtime } from "../../src/toolchain/runtime.js";
 import { OperationError } from "../../src/base/errors.js";
 
 export const HEAP_BYTES = 64 * 1024;
+const S2_HEAP_BYTES = 40 * 1024;
+
+export const heapBytesOf = (chip: string | undefined): number => (chip === "esp32s2" ? S2_HEAP_BYTES : HEAP_BYTES);
 
 export const enum Tag {
   Free = 1,

@@ -129,6 +129,8 @@ export class ModuleBus {
   }
 
   handle(packet: Packet): void {
+    for (const { announcement, module } of packet.isBroadcast ? this.byDevice.values() : [])
+      if (BigInt(announcement.data.readUInt32LE(4)) === packet.device) module(packet.command, packet.data);
     if (!packet.isCommand || packet.service !== 1) return;
     const data = this.byDevice.get(packet.device)?.module(packet.command, packet.data);
     if (data) this.runtime.post({ ...packet, isCommand: false, data });

@@ -14,7 +14,7 @@ import { specifierOf } from "../../src/toolchain/wiring.js";
 import type { DeviceSpec, LinkSpec } from "../engine.js";
 import { WATCHED_FIELDS } from "./events.js";
 import type { Setup } from "./firmware/hooks.js";
-import { HEAP_BYTES } from "./heap.js";
+import { heapBytesOf } from "./heap.js";
 import { withFreeHooks } from "./image.js";
 
 export interface Flashed {
@@ -28,7 +28,6 @@ export interface Flashed {
   w5500?: W5500Pins;
 }
 
-const S2_HEAP_BYTES = 40 * 1024;
 const WIFI = { ssid: "simulated", password: "simulated" };
 /** Stands for the version, which is as long on a board. */
 const PROGRAM = "simulate";
@@ -79,7 +78,7 @@ function settingsFor(spec: DeviceSpec): Record<string, string> {
 
 function hardwareFor(spec: DeviceSpec): Pick<Flashed, "heapBytes" | "pins" | "w5500"> {
   const device = deviceOf(spec);
-  const heapBytes = spec.chip === "esp32s2" ? S2_HEAP_BYTES : HEAP_BYTES;
+  const heapBytes = heapBytesOf(spec.chip);
   if (device)
     return { heapBytes, pins: labelledPins(device), ...(device.link.type === "w5500" && { w5500: device.link.pins }) };
   return spec.link.type === "w5500" ? { heapBytes, pins: LISTED_W5500, w5500: LISTED_W5500 } : { heapBytes, pins: {} };

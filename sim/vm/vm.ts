@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { CONSOLE_REPORT } from "../../src/protocol/tether/update-address.js";
 import type { Packet } from "../../src/toolchain/jacdac.js";
 import { compileRuntime, Runtime, RuntimeDown } from "../../src/toolchain/runtime.js";
 import { OperationError } from "../../src/base/errors.js";
@@ -41,6 +42,8 @@ export interface VmOptions {
   circuit?: Circuit;
   /** What the program writes to its console. `console.log` has no level. */
   onLog?(text: string, level?: "warning" | "error"): void;
+  /** Every line of the console, the runtime's own too. */
+  onConsole?(line: string): void;
   /** The runtime starts the program again about 5 s later, unless it died too. */
   onPanic?(reason: string): void;
   /** `flash` is a view, good until this returns. */
@@ -206,10 +209,13 @@ export class Vm {
   }
 
   private logged(line: string): void {
+    if (this.isStarted) this.options.onConsole?.(line);
     if (line.startsWith("* start:")) {
       this.heap = new Heap(this.runtime);
       this.calls = new NativeCalls(this.heap);
       if (this.options.heapBytes) this.heap.shrink(this.options.heapBytes);
+    } else if (line === `* Exception: ${CONSOLE_REPORT}`) {
+      return;
     } else if (FAULT_LINE.test(line)) {
       this.faultLines.push(line.replace(/^[!*] +/, ""));
       if (this.faultLines.length > 5 * FAULT_LINES_MAX) this.faultLines.shift();

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { measureShares } from "../../sim/shares.js";
 import { InputError } from "../base/errors.js";
 import { printable } from "../base/words.js";
+import { BUILD_ID_LENGTH } from "../flash/build-id.js";
 import { type Fleet, type FleetDevice, loadFleet } from "../fleet/fleet.js";
 import { buildFirmware, settingsOf } from "../toolchain/build.js";
 import { lineOf } from "../yaml/problems.js";
@@ -59,7 +60,7 @@ function announce(title: string): void {
 }
 
 async function build(fleet: Fleet, device: FleetDevice, refusals: string[]): Promise<Sized> {
-  settingsOf(fleet, device, STAND_INS, new Uint8Array());
+  settingsOf(fleet, device, STAND_INS, "0".repeat(BUILD_ID_LENGTH));
   try {
     return await buildFirmware(fleet, device, announce);
   } catch (error) {

@@ -8,6 +8,7 @@ const COMMANDS = [
   "check",
   "sim",
   "flash",
+  "emulate",
   "node",
   "gateway",
   "status",
@@ -19,6 +20,9 @@ const COMMANDS = [
   "groups",
   "set",
   "rekey",
+  "update",
+  "logs",
+  "restart",
   "view",
   "campaign",
 ];

@@ -32,7 +32,7 @@ function isRadioOff({ link, board, program }: FleetDevice): boolean {
  * The configuration that the runtime reads at power-on. A program's `configureHardware` would come too late for the
  * status LED, and writing it here lets one bare runtime serve every board with that chip.
  */
-export function boardConfigOf(device: FleetDevice): Uint8Array {
+export function boardConfigOf(device: FleetDevice, isOverAir = false): Uint8Array {
   const { board, led, i2c } = device;
   const { logPin } = CHIPS[board.chip];
   const pins = labelledPins(device);
@@ -47,7 +47,7 @@ export function boardConfigOf(device: FleetDevice): Uint8Array {
       // Otherwise the runtime starts drivers of its own for the chips that it finds.
       scanI2C: false,
       // The runtime then starts no Wi-Fi. With no network to join, it would scan and stall every 10 s.
-      ...(isRadioOff(device) && { devNetwork: true }),
+      ...(!isOverAir && isRadioOff(device) && { devNetwork: true }),
       pins,
       sPin: Object.fromEntries(board.presets.map(({ pin, level }) => [labelOf(pin), level])),
       log: logPin === undefined ? {} : { pinTX: logPin },

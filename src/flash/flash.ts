@@ -3,20 +3,19 @@ import { join } from "node:path";
 import { writeFileAtomically } from "../base/atomic-file.js";
 import { InputError } from "../base/errors.js";
 import { counted, printable, quote } from "../base/words.js";
-import { buildDevice } from "../toolchain/build.js";
 import { CHIPS } from "../fleet/hardware/chips.js";
 import { type Fleet, type FleetDevice, PLACEHOLDER_GATEWAY } from "../fleet/model.js";
 import { lineOf } from "../yaml/problems.js";
 import { unknownNames } from "../toolchain/program-names.js";
-import { flashImage } from "../toolchain/runtime.js";
 import { loadSecrets, type Secrets, secretsPath } from "../fleet/secrets.js";
 import { stateFolder } from "../fleet/state-folder.js";
+import { buildBoard, projectShelf, storeOf } from "./board-build.js";
 import { Esptool } from "./esptool.js";
 import { composeImage } from "./image.js";
 import { hex, STORE_BYTES, STORE_OFFSET } from "./layout.js";
 import { checkPort, choosePort, listPorts } from "./ports.js";
 import type { Progress } from "./progress.js";
-import { belongsTo, provisionIn, withRecordsOf } from "./records.js";
+import { belongsTo, fileNameOf, provisionIn, withRecordsOf } from "./records.js";
 import { fetchRuntime, readRuntime } from "./runtime-image.js";
 
 export interface FlashOptions {
@@ -50,9 +49,10 @@ export async function flashDevice(
   const runtime = ownRuntime ?? (await fetchRuntime(chip, stateFolder(fleet.folder, "runtimes"), progress));
 
   progress.step(`Building ${printable(device.name)} for the ${printable(device.board.title)}`);
-  const { bytecode, settings, codeLeft } = await buildDevice(fleet, device, secrets);
-  let store = flashImage(bytecode, settings, STORE_BYTES);
-  progress.step(`The code leaves room for ${counted(codeLeft, "byte")} more`);
+  const built = await buildBoard(fleet, device, secrets);
+  projectShelf(fleet).keep(built.build, built.image);
+  let store = storeOf(fleet, device, secrets, built);
+  progress.step(`The code leaves room for ${counted(built.codeLeft, "byte")} more`);
 
   const stem = join(stateFolder(fleet.folder, "images"), fileNameOf(device.name));
   const backup = `${stem}.backup`;
@@ -61,7 +61,7 @@ export async function flashDevice(
 
   // DeviceScript's own flashing command reads the offset from the name.
   const image = `${stem}-${hex(imageOffset)}.bin`;
-  writeFileSync(image, composeImage(device, runtime, store), PRIVATE);
+  writeFileSync(image, composeImage(device, runtime, store, built.build.isOverAir), PRIVATE);
   if (!tool) return image;
   try {
     progress.step("Writing the runtime, the program and the settings");
@@ -133,9 +133,4 @@ async function readOldStore(
     rmSync(draft, { force: true });
   }
   return existsSync(backup) ? readFileSync(backup) : undefined;
-}
-
-/** A name may hold slashes and dots. */
-function fileNameOf(name: string): string {
-  return name.replace(/[^\p{L}\p{N}_-]/gu, (character) => Buffer.from(character).toString("hex").replace(/../g, "%$&"));
 }

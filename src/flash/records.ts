@@ -1,7 +1,7 @@
 // A write replaces the whole store. What a board must not forget is read first and put into the new one: a voter that
 // lost its fence could vote for a lower one, and a removed device that lost its removal would found a subscription.
 import { randomBytes } from "node:crypto";
-import { type Provision, PROVISION_KEY } from "../../devs/provision.js";
+import { type Provision, PROVISION_KEY, UPDATE_RECORD } from "../../devs/provision.js";
 import { KEYS_RECORD } from "../protocol/upkeep/wire.js";
 import type { FleetDevice } from "../fleet/model.js";
 import { Runtime, SERVICE } from "../toolchain/runtime.js";
@@ -36,10 +36,16 @@ export function belongsTo(store: Buffer, device: FleetDevice): boolean {
 export function withRecordsOf(old: Buffer, store: Buffer): Buffer {
   const runtime = new Runtime({ random: randomBytes }, store);
   for (const [key, value] of readSettings(old)) {
-    // Keys that came over the network would override the one that is being flashed.
-    if (!key.startsWith(RECORD_PREFIX) || key.startsWith(RECORD_PREFIX + KEYS_RECORD)) continue;
+    // Keys and provisions that came over the network would override those that are being flashed.
+    const isOverriding = [KEYS_RECORD, UPDATE_RECORD].some((record) => key.startsWith(RECORD_PREFIX + record));
+    if (!key.startsWith(RECORD_PREFIX) || isOverriding) continue;
     runtime.command(SERVICE.settings, SETTINGS_SET, Buffer.concat([Buffer.from(`${key}\0`), value]));
   }
   runtime.runAt(runtime.nowMs);
   return Buffer.from(runtime.flash());
+}
+
+/** A device's name may hold slashes and dots. */
+export function fileNameOf(name: string): string {
+  return name.replace(/[^\p{L}\p{N}_-]/gu, (character) => Buffer.from(character).toString("hex").replace(/../g, "%$&"));
 }

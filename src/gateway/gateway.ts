@@ -11,9 +11,10 @@ import { Evidence } from "./census/evidence.js";
 import { Desk } from "./desk/desk.js";
 import { watchFleet } from "./fleet-watch.js";
 import type { Log } from "./log.js";
-import { fleetMembership } from "./membership.js";
+import { fleetMembership, type Membership } from "./membership.js";
 import type { Mqtt } from "./mqtt/mqtt.js";
 import { openTether } from "./tethering.js";
+import { Updates } from "./updates/updates.js";
 
 /** Each address that is set replaces the fleet file's, and turns its part on. */
 export interface GatewayOptions {
@@ -49,7 +50,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   // A part that is off is not even loaded.
   const mqttModule = mqttConfig && (await import("./mqtt/mqtt.js"));
   const httpModule = httpAt && (await import("./http/http.js"));
-  const host = await openMember(options);
+  const membership = fleetMembership(fleet, options.name, options.stateFile);
+  const host = await openMember(options, membership);
   const beforeLeaving: Closer[] = [];
   const afterLeaving: Closer[] = [];
   async function close(): Promise<void> {
@@ -64,8 +66,10 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const mqtt: Mqtt | undefined = mqttModule && new mqttModule.Mqtt(census, mqttConfig, secrets.mqttPassword, log);
     new Bridge(host, { interests, joined, outlets: mqtt?.outlets ?? [] }).start();
     const sender = new Sender(host, mqtt?.senderOutlets ?? { sites: [], broker: [] });
-    const desk = new Desk(census, evidence, sender, () => mqtt?.warnings() ?? []);
-    const tether = tetherAt && (await openTether(host, tetherAt, evidence));
+    const updates = new Updates(census, `${membership.stateFile}.updates`, log);
+    beforeLeaving.push(() => updates.close());
+    const desk = new Desk(census, evidence, sender, updates, () => mqtt?.warnings() ?? []);
+    const tether = tetherAt && (await openTether(host, tetherAt, evidence, updates.boards));
     afterLeaving.push(() => tether?.close());
     const http = httpModule && (await httpModule.serveHttp(census, desk, httpAt, secrets.httpToken));
     mqtt?.start(desk, fleetMembership(fleet, options.name, options.stateFile).stateFile);
@@ -87,9 +91,11 @@ function tetherAddress({ fleet: { gateway }, listen, tether }: GatewayOptions): 
   return gateway.tether && { host: listen.host, port: gateway.tether.port };
 }
 
-function openMember({ fleet, secrets, name, log, ...given }: GatewayOptions): Promise<HostDevice> {
+function openMember(
+  { fleet, secrets, name, log, ...given }: GatewayOptions,
+  { subscriptions, stateFile }: Membership,
+): Promise<HostDevice> {
   const { listen, peers } = fleet.gateway;
-  const { subscriptions, stateFile } = fleetMembership(fleet, name, given.stateFile);
   const [wired] = fleet.devices.flatMap(({ link }) => (link.type === "w5500" ? [link] : []));
   return HostDevice.open({
     name,

@@ -6,7 +6,7 @@ import { InputError, messageOf, OperationError } from "../base/errors.js";
 import type { HostDeviceOptions } from "../host/host-device.js";
 import { printable, quote } from "../base/words.js";
 
-type Membership = Required<Pick<HostDeviceOptions, "subscriptions" | "stateFile">>;
+export type Membership = Required<Pick<HostDeviceOptions, "subscriptions" | "stateFile">>;
 
 /** How a host of this name takes part in a fleet: in every subscription, by default with its state in the project. */
 export function fleetMembership(fleet: Fleet, name: string, stateFile?: string): Membership {

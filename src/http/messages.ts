@@ -18,7 +18,7 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
   response.end(`${JSON.stringify(value)}\n`);
 }
 
-export async function readJson(request: IncomingMessage): Promise<unknown> {
+export async function readJson(request: IncomingMessage, bytesMax = REQUEST_BYTES_MAX): Promise<unknown> {
   // A form on another site cannot send this type without asking first.
   if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {
     throw new HttpError(415, 'Send JSON, with "Content-Type: application/json".');
@@ -27,7 +27,7 @@ export async function readJson(request: IncomingMessage): Promise<unknown> {
   let bytes = 0;
   for await (const chunk of request.iterator({ destroyOnReturn: false })) {
     bytes += chunk.length;
-    if (bytes > REQUEST_BYTES_MAX) throw new HttpError(413, `A request holds at most ${REQUEST_BYTES_MAX} bytes.`);
+    if (bytes > bytesMax) throw new HttpError(413, `A request holds at most ${bytesMax} bytes.`);
     chunks.push(chunk);
   }
   try {

@@ -54,16 +54,16 @@ export async function buildFirmware(
 
 export async function buildDevice(fleet: Fleet, device: FleetDevice, secrets: Secrets): Promise<DeviceBuild> {
   const firmware = await buildFirmware(fleet, device);
-  return { ...firmware, settings: settingsOf(fleet, device, secrets, firmware.bytecode) };
+  const version = createHash("sha256").update(firmware.bytecode).digest("hex").slice(0, VERSION_DIGITS);
+  return { ...firmware, settings: settingsOf(fleet, device, secrets, version) };
 }
 
 export function settingsOf(
   fleet: Fleet,
   device: FleetDevice,
   secrets: Pick<Secrets, "key" | "wifi">,
-  bytecode: Uint8Array,
+  version: string,
 ): Record<string, string> {
-  const version = createHash("sha256").update(bytecode).digest("hex").slice(0, VERSION_DIGITS);
   try {
     return provisionSettings({ ...provisionOf(device, secrets), program: version });
   } catch (error) {

@@ -35,6 +35,8 @@ export interface Compilation {
   utf8Literals: string[];
   emit(): Emission;
   emitExpr(expression: ts.Node): Emitted;
+  serviceSpecs: Record<string, { classIdentifier: number }>;
+  useSpec(spec: object): number;
   emitCallExpression(call: ts.CallExpression): Emitted;
   tryEmitIndex(expression: ts.Node): { idx: Emitted } | null;
   getSymAtLocation(node: ts.Node, isValue?: boolean): ts.Symbol | undefined;

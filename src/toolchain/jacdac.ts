@@ -6,6 +6,8 @@ export interface Packet {
   command: number;
   /** A command goes to `device`; a report comes from it. */
   isCommand: boolean;
+  /** A command to every service of a class, which then stands in `device`. */
+  isBroadcast?: boolean;
   data: Buffer;
 }
 
@@ -14,6 +16,8 @@ export const SET = 0x2000;
 
 const HEADER_BYTES = 12;
 const FLAG_COMMAND = 1;
+const FLAG_BROADCAST = 4;
+const BROADCAST_SERVICE = 0x3d;
 
 /** CRC-16-CCITT. */
 function crcOf(bytes: Uint8Array): number {
@@ -28,10 +32,10 @@ function crcOf(bytes: Uint8Array): number {
 
 const padded = (size: number): number => (size + 3) & ~3;
 
-export function encodeFrame({ device, service, command, isCommand, data }: Packet): Buffer {
+export function encodeFrame({ device, service, command, isCommand, isBroadcast, data }: Packet): Buffer {
   const frame = Buffer.alloc(HEADER_BYTES + 4 + padded(data.length));
   frame[2] = frame.length - HEADER_BYTES;
-  frame[3] = isCommand ? FLAG_COMMAND : 0;
+  frame[3] = (isCommand ? FLAG_COMMAND : 0) | (isBroadcast ? FLAG_BROADCAST : 0);
   frame.writeBigUInt64LE(device, 4);
   frame[12] = data.length;
   frame[13] = service;
@@ -39,6 +43,11 @@ export function encodeFrame({ device, service, command, isCommand, data }: Packe
   frame.set(data, 16);
   frame.writeUInt16LE(crcOf(frame.subarray(2)), 0);
   return frame;
+}
+
+export function broadcast(serviceClass: number, command: number, data: Buffer): Packet {
+  const device = BigInt(serviceClass);
+  return { device, service: BROADCAST_SERVICE, command, isCommand: true, isBroadcast: true, data };
 }
 
 export function decodeFrame(frame: Buffer): Packet[] {
@@ -49,6 +58,7 @@ export function decodeFrame(frame: Buffer): Packet[] {
       service: frame[at + 1],
       command: frame.readUInt16LE(at + 2),
       isCommand: (frame[3] & FLAG_COMMAND) !== 0,
+      isBroadcast: (frame[3] & FLAG_BROADCAST) !== 0,
       data: frame.subarray(at + 4, at + 4 + frame[at]),
     });
   }

@@ -120,7 +120,22 @@ function markNumericKeys({ compiler, compilation, isUsers }: Mending): void {
   };
 }
 
+/** The runtime makes a role only for a service that the image describes, and the compiler describes only stock clients'. */
+function describeRoles({ compiler, compilation, isUsers }: Mending): void {
+  const { emitCallExpression } = compilation;
+  compilation.emitCallExpression = (call) => {
+    const { expression: callee, arguments: given } = call;
+    if (compiler.ts.isPropertyAccessExpression(callee) && callee.name.text === "_allocRole" && !isUsers(call)) {
+      const wanted = compiler.ts.isNumericLiteral(given[0]) && Number(given[0].text);
+      const spec = Object.values(compilation.serviceSpecs).find(({ classIdentifier }) => classIdentifier === wanted);
+      if (spec) compilation.useSpec(spec);
+    }
+    return emitCallExpression.call(compilation, call);
+  };
+}
+
 /** Call it before the compilation emits. */
 export function mend(mending: Mending): void {
-  for (const apply of [mendSymbols, checkOnlyUsers, explainCrashes, dropInvariants, markNumericKeys]) apply(mending);
+  for (const apply of [mendSymbols, checkOnlyUsers, explainCrashes, dropInvariants, markNumericKeys, describeRoles])
+    apply(mending);
 }

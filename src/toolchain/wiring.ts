@@ -54,7 +54,12 @@ export function wiringOf(device: FleetDevice): string {
     ["sensors", fields(device.sensors.map((sensor) => [sensor.name, sensorSource(text, sensor)]))],
     ["outputs", fields(device.outputs.map((output) => [output.name, relay(text, output)]))],
   ]);
-  return text.endWith(`${text.use("wire", "systole/devs/wiring.js")}(${wiring});`);
+  const steps = [
+    `${text.use("wire", "systole/devs/wiring.js")}(${wiring});`,
+    `await ${text.use("startUp", "systole/devs/board/start-up.js")}();`,
+    ...(device.link.type === "tether" ? [`await ${text.use("lendSocket", "systole/devs/board/channel.js")}();`] : []),
+  ];
+  return text.endWith(steps.join("\n"));
 }
 
 /** A path as an import names it. */

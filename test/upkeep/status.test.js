@@ -19,6 +19,7 @@ describe("a device's status", () => {
     const { uptimeMs, synapses, drops, ...rest } = ask(fleet, "status", "d4");
     assert.deepEqual(rest, {
       program: "1.0",
+      build: "1.0",
       restarts: 2,
       lastError: "a" + "é".repeat(59),
       signalDbm: -71,

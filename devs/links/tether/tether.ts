@@ -9,6 +9,7 @@ import {
   openWelcome,
   sessionKey,
 } from "../../../src/protocol/tether/admission.js";
+import { UPDATE_HOST_BYTES_MAX, updateAddress } from "../../../src/protocol/tether/update-address.js";
 import {
   ADDRESS_BYTES,
   Kind,
@@ -19,6 +20,7 @@ import {
   Refusal,
   Step,
 } from "../../../src/protocol/tether/wire.js";
+import { reclaimSocket, setChannel } from "../../board/channel.js";
 import { breathe, sleep } from "../../clock.js";
 import type { Link, LinkHost } from "../../link.js";
 import type { TetherSettings } from "../settings.js";
@@ -29,8 +31,8 @@ import { runWifi, wifiSignal } from "./wifi.js";
 /** The wait after every gateway has failed doubles between these. With a connect's timeout, it is under 30 s. */
 const BACKOFF_MS_MIN = 250;
 const BACKOFF_MS_MAX = 4000;
-/** An ESP32 tells of a connection's end a turn after its last data. */
-const SETTLE_MS = 30;
+/** An ESP32 tells of a connection's end a turn after its last data. Reclaiming the socket takes one turn more. */
+const SETTLE_MS = 20;
 /** A connection that lasted this long was sound, so its end calls for no backoff. */
 const SOUND_MS = 2000;
 
@@ -61,10 +63,11 @@ async function run(gateways: TetherSettings["gateways"]): Promise<void> {
   let failures = 0;
   for (let index = 0; ;) {
     const gateway = gateways[index];
+    const place = `${gateway.host}:${gateway.port}`;
     let failure = "cannot be reached";
     admittedAtMs = Infinity;
     try {
-      if (await dial(gateway.host, gateway.port)) await converse(await join(boot));
+      if (await dial(gateway.host, gateway.port)) await converse(await join(boot), place);
     } catch (error) {
       failure = (error as Error).message;
     }
@@ -74,7 +77,7 @@ async function run(gateways: TetherSettings["gateways"]): Promise<void> {
     // A gateway that closes a sound connection may only have changed its key, and if it died it refuses at once.
     if (failures > 0 || failure !== CLOSED) {
       // Once for each gateway in an outage, so that the board's last error is not rewritten all night.
-      if (failures <= count) host.reportError(`gateway ${gateway.host}:${gateway.port} ${failure}`);
+      if (failures <= count) host.reportError(`gateway ${place} ${failure}`);
       index = (index + 1) % count;
     }
     await sleep(failures > 0 && failures % count === 0 ? backoffMs(failures / count) : SETTLE_MS);
@@ -92,6 +95,7 @@ async function dial(name: string, port: number): Promise<boolean> {
   for (let waitedMs = 0; ; waitedMs += NETWORK_RETRY_MS) {
     let isOpen: boolean | undefined;
     try {
+      await reclaimSocket();
       isOpen = await openSocket(name, port);
     } catch {
       if (waitedMs === NETWORK_PATIENCE_MS) host.reportError("Wi-Fi is not joined. Check its name and password");
@@ -134,7 +138,10 @@ function refusalText(reason: Refusal): string {
 }
 
 /** Goes on until it throws. */
-async function converse(fleetKey: Buffer): Promise<void> {
+async function converse(fleetKey: Buffer, place: string): Promise<void> {
+  // So updates come from the gateway that the board uses, under a key that follows the fleet's.
+  if (place.length <= UPDATE_HOST_BYTES_MAX)
+    setChannel.start(updateAddress(host.platform, fleetKey, Buffer.from(host.name), place));
   admittedAtMs = ds.millis();
   host.linkChanged();
   for (let checkAtMs = 0; ;) {

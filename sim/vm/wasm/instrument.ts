@@ -38,6 +38,8 @@ export const REPLACEABLE = {
   dcfg_get_next_entry: [2, true],
   dcfg_get_pin: [1, true],
   devs_verify: [2, true],
+  jd_dmesg_startptr: [0, true],
+  jd_dmesg_read: [3, true],
 } as const;
 export type Replaceable = keyof typeof REPLACEABLE;
 

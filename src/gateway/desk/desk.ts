@@ -2,6 +2,7 @@ import type { Verdict } from "../../protocol/observer.js";
 import type { Sender, SendRequest, SendResult, SendSource } from "../bridge/sender.js";
 import type { Census } from "../census/census.js";
 import type { Evidence } from "../census/evidence.js";
+import type { Updates } from "../updates/updates.js";
 import { type AssertionRequest, Assertions, type SubscriptionVerdict } from "./assertions.js";
 import { listGroups, type SubscriptionGroups } from "./groups.js";
 import { KeyChanges } from "./key-changes.js";
@@ -19,6 +20,7 @@ export class Desk {
     private readonly census: Census,
     private readonly evidence: Evidence,
     private readonly sender: Sender,
+    readonly updates: Updates,
     private readonly warnings: () => string[],
   ) {
     this.keyChanges = new KeyChanges(census);
@@ -27,7 +29,7 @@ export class Desk {
   }
 
   status(): Promise<FleetStatus> {
-    return fleetStatus(this.census, this.evidence.recent(), this.warnings());
+    return fleetStatus(this.census, this.evidence.recent(), this.warnings(), () => this.updates.reports());
   }
 
   groups(): Promise<SubscriptionGroups[]> {

@@ -4,6 +4,7 @@ import { diagnose, type Problem, warningsOf } from "../census/diagnosis.js";
 import type { Clue } from "../census/evidence.js";
 import { itemsOf, stateOf } from "../census/snapshot.js";
 import type { ItemKind, ItemValue, SubscriptionState } from "../items.js";
+import type { BoardReport } from "../updates/updates.js";
 import { awaitAnswers } from "./patience.js";
 
 /** What a device last said of itself. For one that is missing, that was before it went. */
@@ -34,6 +35,8 @@ export interface DeviceStatus {
   outputs: Record<string, ItemValue | null>;
   settings: Record<string, ItemValue | null>;
   health: Health | null;
+  /** For a board of the fleet file: its build, its last panic and why it last restarted. */
+  board: BoardReport | null;
 }
 
 export interface FleetStatus {
@@ -45,19 +48,25 @@ export interface FleetStatus {
 }
 
 /** Asks every member afresh. `warnings` are those of the gateway's other parts. */
-export async function fleetStatus(census: Census, clues: Clue[], warnings: string[]): Promise<FleetStatus> {
+export async function fleetStatus(
+  census: Census,
+  clues: Clue[],
+  warnings: string[],
+  boards: () => BoardReport[],
+): Promise<FleetStatus> {
   const { host, fleet } = census;
   await awaitAnswers(census.names().map((name) => census.askStatus(name)));
+  const reports = boards();
   return {
     fleet: fleet.name,
     gateway: { name: host.name, version: systoleVersion() },
     subscriptions: host.call(() => host.subscriptions.map(stateOf)),
-    devices: census.names().map((name) => deviceStatus(census, clues, name)),
+    devices: census.names().map((name) => deviceStatus(census, clues, name, reports)),
     warnings: [...warnings, ...warningsOf(census, clues)],
   };
 }
 
-function deviceStatus(census: Census, clues: Clue[], name: string): DeviceStatus {
+function deviceStatus(census: Census, clues: Clue[], name: string, reports: BoardReport[]): DeviceStatus {
   const { isPresent, items } = itemsOf(census, name);
   const valuesOf = (kind: ItemKind): DeviceStatus["readings"] =>
     Object.fromEntries(items.filter((item) => item.kind === kind).map((item) => [item.name, item.value]));
@@ -72,6 +81,7 @@ function deviceStatus(census: Census, clues: Clue[], name: string): DeviceStatus
     outputs: valuesOf("output"),
     settings: valuesOf("setting"),
     health: healthOf(census, name),
+    board: reports.find((report) => report.name === name) ?? null,
   };
 }
 

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from "node:http";
 import { OperationError } from "../../base/errors.js";
 import { parseRequest } from "../../base/request.js";
 import type { EventStream } from "../../http/event-stream.js";
@@ -7,8 +6,7 @@ import type { Route } from "../../http/server.js";
 import type { Desk } from "../desk/desk.js";
 import { assertionRequest, keyChangeRequest, sendRequest, setRequest } from "../desk/requests.js";
 import { API_ROOT } from "./paths.js";
-
-type Endpoint = (request: IncomingMessage) => unknown;
+import { type Endpoint, updateEndpoints } from "./update-api.js";
 
 function endpointsOf(desk: Desk): Map<string, Endpoint> {
   const assertion = (verb: "add" | "remove" | "cede"): [string, Endpoint] => [
@@ -32,6 +30,7 @@ function endpointsOf(desk: Desk): Map<string, Endpoint> {
       async (request) => desk.keyChanges.check(parseRequest(keyChangeRequest, await readJson(request))),
     ],
     ["DELETE key-change", () => desk.keyChanges.stop()],
+    ...updateEndpoints(desk.updates),
   ]);
 }
 
@@ -48,7 +47,7 @@ export function apiRoute(desk: Desk, events: EventStream): Route {
     const endpoint = endpoints.get(asked);
     if (!endpoint) return false;
     try {
-      sendJson(response, 200, (await endpoint(request)) ?? {});
+      sendJson(response, 200, (await endpoint(request, url)) ?? {});
     } catch (error) {
       throw error instanceof OperationError ? new HttpError(409, error.message) : error;
     }

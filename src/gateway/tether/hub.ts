@@ -78,6 +78,7 @@ export class TetherHub {
   poll(): void {
     const nowMs = this.transport.nowMs();
     const seatCount = this.seats.size;
+    for (const seat of this.seats.values()) if (this.options.isShunned?.(seat.name)) seat.session?.end();
     for (const seat of this.seats.values()) if (!seat.poll(nowMs)) this.vacate(seat);
     for (const visitor of this.lobby.visitors) if (visitor.applicant) this.consider(visitor, visitor.applicant);
     this.lobby.poll(nowMs);

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { Address } from "../../protocol/base/platform.js";
 
 /** A connection that was turned away. */
@@ -39,6 +40,10 @@ export interface TetherOptions {
   localIp?: number;
   /** The addresses of that member's synapses. Boards exchange UDP with these and with nothing else. */
   fleetAddresses(): Address[];
+  /** A board that is to have no tether for now. */
+  isShunned?(name: string): boolean;
+  /** Offered each connection with its first bytes. True means that it is no tether, and has been taken. */
+  takeOther?(socket: Socket, first: Buffer): boolean;
   onRefused?(refusal: TetherRefusal): void;
   /** A board connected or lost its connection. */
   onBoard?(board: TetheredBoard): void;

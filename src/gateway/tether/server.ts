@@ -20,8 +20,9 @@ export class TetherServer {
   private constructor(
     private readonly server: Server,
     private readonly hub: TetherHub,
+    { takeOther }: TetherOptions,
   ) {
-    server.on("connection", (socket) => serve(hub, socket));
+    server.on("connection", (socket) => serve(hub, socket, takeOther));
     // A failed accept, as when descriptors run out, costs that one board a retry.
     server.on("error", () => undefined);
     // Timers run before sockets are read. After a stall, read first, or every board would look silent.
@@ -40,7 +41,7 @@ export class TetherServer {
       nowMs: () => performance.now(),
       openPort: (receive) => openPort(endpoint.host, receive),
     });
-    return new TetherServer(server, hub);
+    return new TetherServer(server, hub, options);
   }
 
   get endpoint(): Endpoint {
@@ -69,9 +70,13 @@ export class TetherServer {
   }
 }
 
-function serve(hub: TetherHub, socket: Socket): void {
+function serve(hub: TetherHub, socket: Socket, takeOther: TetherOptions["takeOther"]): void {
   const listener = hub.accept(streamOf(socket));
-  socket.on("data", (segment) => listener.data(segment));
+  socket.once("data", (first) => {
+    if (takeOther?.(socket, first)) return listener.closed();
+    socket.on("data", (segment) => listener.data(segment));
+    listener.data(first);
+  });
   socket.on("close", () => listener.closed());
   socket.on("error", () => undefined);
 }

@@ -106,7 +106,10 @@ function putInterests(answer: Cursor, groups: Groups, first: number): void {
 function carryOut(answer: Cursor, upkeep: Upkeep, groups: Groups, request: Cursor): Result {
   const operation: Operation = request.bytes[1];
   let result = Result.Done;
-  if (request.bytes[0] !== UPKEEP_VERSION || operation > Operation.Retire) return Result.Unsupported;
+  if (request.bytes[0] !== UPKEEP_VERSION) return Result.Unsupported;
+  if (upkeep.serveBoard && (operation === Operation.Log || operation === Operation.Restart))
+    return upkeep.serveBoard(upkeep, request, answer);
+  if (operation > Operation.Retire) return Result.Unsupported;
   if (operation === Operation.Set) return set(answer, upkeep, request);
   if (operation === Operation.Controls) putControls(answer, upkeep);
   else if (operation === Operation.Interests) putInterests(answer, groups, takeByte(request));

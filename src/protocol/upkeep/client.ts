@@ -18,8 +18,8 @@ import { sendsLeft } from "../groups/outbox.js";
 import type { Send } from "../groups/state.js";
 import { NAME_BYTES_MAX } from "../base/limits.js";
 import type { KeptSubscription } from "./kept.js";
-import type { Controls, InterestReport, KeyReport, Status } from "./reports.js";
-import { takeControls, takeInterests, takeKeys, takeStatus, takeValue } from "./reports.js";
+import type { Controls, InterestReport, KeyReport, LogReport, Status } from "./reports.js";
+import { takeControls, takeInterests, takeKeys, takeLog, takeStatus, takeValue } from "./reports.js";
 import type { SettingValue } from "./settings.js";
 import { ANSWER, HEADER_BYTES, Operation, REQUEST, Result, UPKEEP_VERSION } from "./wire.js";
 
@@ -86,6 +86,24 @@ export class UpkeepClient {
   set(device: string, name: string, value: SettingValue, done: (report: SetReport) => void): void {
     nameBytes(this.subscription.context.platform, "setting", name);
     trySet(this, device, name, value, 0, SET_TRIES, done);
+  }
+
+  /** What a board has printed from byte `since` on, in the boot that follows that many `restarts`. */
+  log(device: string, restarts: number, since: number, done: (log: LogReport | "stale" | undefined) => void): void {
+    const request = begin(this, Operation.Log);
+    putNumber(request, restarts);
+    putNumber(request, since);
+    ask(this, device, request, (result, answer) =>
+      done(result === Result.Stale ? "stale" : parsed(result === Result.Done ? answer : undefined, takeLog)),
+    );
+  }
+
+  /** Ends that boot of a board. One that obeys does not answer: `Stale` from its next boot, or silence, may follow. */
+  restart(device: string, restarts: number, onlyIdle: boolean, done: (result: Result | undefined) => void): void {
+    const request = begin(this, Operation.Restart);
+    putNumber(request, restarts);
+    putByte(request, onlyIdle ? 1 : 0);
+    ask(this, device, request, (result, answer) => done(answer && result));
   }
 
   /** One step of a key change, or `Operation.Keys` only to look. Only `Operation.Stage` sends the `key`. */

@@ -1,4 +1,5 @@
 // What a device's answers say, and how the asker reads them. A reader may run past the end: check the cursor after it.
+import type { Bytes } from "../base/bytes.js";
 import { DROP_KINDS, dropName } from "../base/drops.js";
 import type { Roster } from "../following/roster.js";
 import type { Cursor } from "../base/cursor.js";
@@ -30,6 +31,8 @@ export interface SynapseReport {
 
 export interface Status {
   program: string;
+  /** The same, and after a `+` what tells a board's provisions apart. */
+  build: string;
   uptimeMs: number;
   /** Boots before this one, since its flash was last erased. */
   restarts: number;
@@ -61,6 +64,18 @@ export interface InterestReport {
   instance: number;
   isBridge: boolean;
   type: string;
+}
+
+export interface LogReport {
+  /** All that it has printed in this boot. */
+  printedBytes: number;
+  /** The end of that. Each line is a level's character, a space and the text. */
+  tail: Bytes;
+}
+
+export function takeLog(cursor: Cursor): LogReport {
+  const printedBytes = takeNumber(cursor);
+  return { printedBytes, tail: takeBytes(cursor, Math.max(0, cursor.bytes.length - cursor.at)) };
 }
 
 export function takeValue(cursor: Cursor): SettingValue {
@@ -95,7 +110,8 @@ function takeDrops(cursor: Cursor): Record<string, number> {
 }
 
 export function takeStatus(cursor: Cursor, roster: Roster): Status {
-  const program = takeText(cursor);
+  const build = takeText(cursor);
+  const program = build.length > 8 && build.charAt(8) === "+" ? build.slice(0, 8) : build;
   const uptimeMs = takeNumber(cursor);
   const restarts = takeNumber(cursor);
   const lastError = takeText(cursor);
@@ -103,7 +119,7 @@ export function takeStatus(cursor: Cursor, roster: Roster): Status {
   const sensors = takeList(cursor, () => takeText(cursor));
   const synapses = takeList(cursor, () => takeSynapse(cursor, roster));
   const drops = takeDrops(cursor);
-  return { program, uptimeMs, restarts, lastError, signalDbm, sensors, synapses, drops, keys: takeKeys(cursor) };
+  return { program, build, uptimeMs, restarts, lastError, signalDbm, sensors, synapses, drops, keys: takeKeys(cursor) };
 }
 
 export function takeControls(cursor: Cursor): Controls {

@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { KeptDevice } from "./kept.js";
 import { Drop } from "../base/drops.js";
+import type { Cursor } from "../base/cursor.js";
 import { clip } from "../base/cursor.js";
 import type { Groups } from "../groups/groups.js";
 import type { Message } from "../groups/message.js";
@@ -12,6 +13,7 @@ import { loadKeyring } from "./keyring.js";
 import { Notifier, pollNotifier } from "./notices.js";
 import type { SettingConfig, SettingValue } from "./settings.js";
 import { loadSettings, valueAt } from "./settings.js";
+import type { Result } from "./wire.js";
 import { ANSWER, BOOTS_RECORD, ERROR_BYTES_MAX, HEADER_BYTES, REQUEST } from "./wire.js";
 
 export interface OutputState {
@@ -70,6 +72,8 @@ export class Upkeep {
   lastError = "";
   /** Called once a setting has been stored with a new value. It must not throw. */
   onSetting: ((name: string) => void) | undefined = undefined;
+  /** Answers `Log` and `Restart`. */
+  serveBoard: ((upkeep: Upkeep, request: Cursor, answer: Cursor) => Result) | undefined = undefined;
 
   /** `key` is the provisioned key. It throws a RangeError at bad settings. */
   constructor(

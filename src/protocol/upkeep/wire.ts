@@ -19,6 +19,9 @@ export const enum Operation {
   Stage,
   Switch,
   Retire,
+  /** Only boards know these two. */
+  Log = 16,
+  Restart = 17,
 }
 
 export const enum Result {
@@ -32,7 +35,7 @@ export const enum Result {
   OutOfRange,
   /** A switch was given a number, or the other way round. */
   WrongType,
-  /** Staging needs a device with one key, and the other steps one with two. */
+  /** Staging needs a device with one key, the other steps one with two, and a restart one that is not busy. */
   OutOfTurn,
 }
 
@@ -42,6 +45,8 @@ export const OUTPUTS_MAX = 16;
 export const LINKS_MAX = 16;
 export const PROGRAM_BYTES_MAX = 64;
 export const ERROR_BYTES_MAX = 120;
+/** How much of its console a board keeps on its heap. */
+export const LOG_BYTES = 512;
 
 /** The names of upkeep's stored records. */
 export const KEYS_RECORD = "keys";

@@ -1,0 +1,4 @@
+import { startMember } from "systole";
+
+await startMember();
+for (;;);
