@@ -1,5 +1,6 @@
 // The scenario program. It compiles under DeviceScript too, so a verb means the same on both engines.
-import type { Floor, FloorChange } from "../src/protocol/floor/floor.js";
+import type { FloorChange } from "../src/protocol/floor/floor.js";
+import type { UsedFloor } from "../src/protocol/floor/floors.js";
 import type { Handler } from "../src/protocol/groups/message.js";
 import { ANY, ANY_INSTANCE, Channel } from "../src/protocol/groups/message.js";
 import type { Send } from "../src/protocol/groups/state.js";
@@ -18,12 +19,16 @@ function tell(driver: Driver, subscription: { name: string }, event: ProgramEven
   driver.report(event);
 }
 
-function reportFloor(driver: Driver, floor: Floor, change: FloorChange): void {
+function reportFloor(driver: Driver, floor: UsedFloor, change: FloorChange): void {
   const subscription = floor.carrier;
   const name = floor.name;
   if (change === "denied") return;
   if (change === "lost") tell(driver, subscription, { event: "floor", name, held: false });
-  else tell(driver, subscription, { event: "floor", name, held: true, fence: floor.fence(), until: floor.untilMs() });
+  else {
+    const event: ProgramEvent = { event: "floor", name, held: true, fence: floor.fence(), until: floor.untilMs() };
+    if (floor.place() !== undefined) event.place = floor.place();
+    tell(driver, subscription, event);
+  }
   // The pump may have switched, and its run is timed at polls.
   if (driver.leftMs > 0) subscription.context.wake(subscription.context.nowMs);
 }
@@ -76,7 +81,7 @@ function deny(): boolean {
   return false;
 }
 
-function useFloor(floor: Floor, command: Command): void {
+function useFloor(floor: UsedFloor, command: Command): void {
   floor.decide = command.keep ? deny : undefined;
   if (command.verb === "request") floor.request();
   else floor.release();
@@ -97,7 +102,7 @@ function carryOut(driver: Driver, subscription: Subscription, command: Command):
     driver.poll();
     driver.leftMs = command.forMs as number;
     driver.poll();
-  } else useFloor(subscription.floors.get(name) as Floor, command);
+  } else useFloor(subscription.floors.get(name) as UsedFloor, command);
   return true;
 }
 

@@ -1,6 +1,6 @@
 import type { Floor } from "../../src/api/types.js";
-import type { Floor as ProtocolFloor, FloorChange } from "../../src/protocol/floor/floor.js";
-import type { Floors } from "../../src/protocol/floor/floors.js";
+import type { FloorChange } from "../../src/protocol/floor/floor.js";
+import type { Floors, UsedFloor } from "../../src/protocol/floor/floors.js";
 import { enter } from "../board/run-loop.js";
 import type { Handler } from "./callbacks.js";
 import { asked, notify } from "./callbacks.js";
@@ -10,7 +10,7 @@ export type { Floor };
 class FloorHandle implements Floor {
   handler: Handler<"gained" | "lost" | "denied"> | undefined = undefined;
 
-  constructor(readonly floor: ProtocolFloor) {}
+  constructor(readonly floor: UsedFloor) {}
 
   request(): void {
     enter();
@@ -37,6 +37,15 @@ class FloorHandle implements Floor {
     return this.floor.holder();
   }
 
+  holders(): string[] {
+    enter();
+    return this.floor.holders();
+  }
+
+  place(): number {
+    return this.floor.place() || 0;
+  }
+
   hasMajority(): boolean {
     enter();
     return this.floor.hasMajority();
@@ -54,7 +63,7 @@ class FloorHandle implements Floor {
 
 let handles: FloorHandle[] | undefined;
 
-export function floorHandleOf(floor: ProtocolFloor): Floor {
+export function floorHandleOf(floor: UsedFloor): Floor {
   if (!handles) handles = [];
   for (const known of handles) if (known.floor === floor) return known;
   const handle = new FloorHandle(floor);
@@ -66,7 +75,7 @@ export function floorHandleOf(floor: ProtocolFloor): Floor {
 function listenTo(handle: FloorHandle): void {
   const floors = handle.floor.listeners as Floors;
   const earlier = floors.onChange;
-  floors.onChange = (floor: ProtocolFloor, change: FloorChange) => {
+  floors.onChange = (floor: UsedFloor, change: FloorChange) => {
     if (earlier) earlier(floor, change);
     if (floor === handle.floor && change !== "renewed") notify(handle.handler, change);
   };

@@ -39,6 +39,10 @@ export class RoundInPlace implements Round {
     return isPresent(this) ? round.ageMs(slot, roster.sensorNamed(slot, sensor)) : NaN;
   }
 
+  isOn(device: string, output: string): boolean {
+    return isPresent(this) && this.subscription.round.isOn(device, output);
+  }
+
   heard(): string[] {
     const { roster, round } = this.subscription;
     return isPresent(this) ? roster.namesOf(round.heard) : [];

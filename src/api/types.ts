@@ -36,6 +36,8 @@ export interface Round {
   recent(device: string, sensor: string): number;
   /** At most how old that reading is, good to a factor of two; NaN where the reading is. */
   ageMs(device: string, sensor: string): number;
+  /** Whether that device's output was on when this pulse reached it. False if it did not reply. */
+  isOn(device: string, output: string): boolean;
   /** The members that replied, this one and the possessor included. */
   heard(): string[];
   /** The members that did not. */
@@ -72,17 +74,21 @@ export interface Interest {
   drop(): void;
 }
 
-/** A named right that at most one device holds. */
+/** A named right that at most one device holds, or at most its `holders`. */
 export interface Floor {
   /** The request stands until it is granted or released. */
   request(): void;
   /** Gives the floor up, or withdraws the request. */
   release(): void;
   isHeld(): boolean;
-  /** Higher for each new holder; 0 unless this device holds the floor. */
+  /** Higher for each new holder of one place; 0 unless this device holds the floor. */
   fence(): number;
-  /** The holder as far as is known, or "". */
+  /** Which of the floor's places this device holds, from 0 to one less than its `holders`. */
+  place(): number;
+  /** A holder as far as is known, or "". */
   holder(): string;
+  /** All of them. */
+  holders(): string[];
   /** Without a majority of the voters, nobody on this side gains or keeps the floor. */
   hasMajority(): boolean;
   /** While it holds the floor, `decide` says whether a requester gets it. Without one, the answer is yes. */

@@ -3,13 +3,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { SensorConfig, SubscriptionConfig } from "../protocol/base/config.js";
 import type { Device } from "../protocol/device.js";
 import { type Drop, dropName } from "../protocol/base/drops.js";
-import type { Floor, FloorChange } from "../protocol/floor/floor.js";
+import type { FloorChange } from "../protocol/floor/floor.js";
+import type { UsedFloor } from "../protocol/floor/floors.js";
 import type { Message } from "../protocol/groups/message.js";
 import { hostCapacity } from "../protocol/base/limits.js";
 import type { Observer, Verdict } from "../protocol/observer.js";
 import type { Address } from "../protocol/base/platform.js";
 import { subscribe } from "../protocol/parts.js";
 import type { Subscription } from "../protocol/subscription.js";
+import { tellTime } from "../protocol/time/clock.js";
 import type { SettingConfig } from "../protocol/upkeep/settings.js";
 import { Upkeep } from "../protocol/upkeep/upkeep.js";
 import { type Endpoint, formatEndpoint, fromAddress } from "../base/address.js";
@@ -24,6 +26,7 @@ import { Runner } from "./runner.js";
 import { Storage } from "./storage.js";
 import { pulseEvent, receiptEvent, verdictEvent, viewEvent } from "./trace.js";
 import { UdpLink } from "./udp.js";
+import { Zone } from "./zone.js";
 
 /** How long leaving may hold up a shutdown. After that, the others notice the silence. */
 const LEAVE_MS_MAX = 3000;
@@ -48,13 +51,15 @@ export interface HostDeviceOptions {
   /** As `systole status` shows it. */
   program: string;
   stateFile?: string;
+  /** It tells the fleet this machine's time, in that zone. */
+  timezone?: string;
   warn(text: string): void;
 }
 
 interface HostEvents {
   view: [Subscription, Unstamped<"view">];
   verdict: [Subscription, Verdict];
-  floor: [Floor, FloorChange];
+  floor: [UsedFloor, FloorChange];
   drop: [Drop, deviceId: number, from: Address];
   keys: [];
   datagram: [to: Address, bytes: number];
@@ -93,7 +98,7 @@ export class HostDevice extends EventEmitter<HostEvents> {
     const history = new KeyHistory(new Storage(options.stateFile), key);
     this.runner = new Runner({
       config: { name, key: HostBytes.copyOf(key), sensors, capacity: hostCapacity() },
-      observer: this.observe(),
+      observer: this.observe(options.timezone === undefined ? undefined : new Zone(options.timezone)),
       storage: history,
       send: (to, datagram) => this.send(to, datagram),
       onKeys: (keys) => {
@@ -215,11 +220,13 @@ export class HostDevice extends EventEmitter<HostEvents> {
     if (!this.divert?.(to, datagram)) this.link.send(to, datagram);
   }
 
-  private observe(): Observer {
+  private observe(zone?: Zone): Observer {
     return {
       pulse: (subscription) => {
         // A host can afford to poll its parts after every pulse.
         subscription.context.wakeNow();
+        const dating = zone?.datingAt(Date.now());
+        if (dating) tellTime(subscription.round, dating, 0);
         this.trace(pulseEvent(subscription), subscription);
       },
       receipt: (subscription) => this.trace(receiptEvent(subscription), subscription),
@@ -239,12 +246,12 @@ export class HostDevice extends EventEmitter<HostEvents> {
     };
   }
 
-  private onFloor(floor: Floor, change: FloorChange): void {
+  private onFloor(floor: UsedFloor, change: FloorChange): void {
     const { name, carrier: subscription } = floor;
     const until = Math.floor(this.traceMs() + floor.untilMs() - this.runner.clock.nowMs());
     if (change === "lost") this.trace({ event: "floor", name, held: false }, subscription);
     else if (change !== "denied")
-      this.trace({ event: "floor", name, held: true, fence: floor.fence(), until }, subscription);
+      this.trace({ event: "floor", name, held: true, fence: floor.fence(), until, place: floor.place() }, subscription);
     this.emit("floor", floor, change);
   }
 }

@@ -2,6 +2,7 @@
 import type { SubscriptionConfig } from "./base/config.js";
 import type { Device } from "./device.js";
 import { Keeper } from "./floor/keeper.js";
+import { hasPlaces, PlacesKeeper } from "./floor/places.js";
 import { Polling } from "./floor/polling.js";
 import { pollAlone } from "./following/alone.js";
 import { reconsider } from "./following/standing.js";
@@ -38,6 +39,17 @@ export function addFloors(
     device.attach(new Keeper(subscription.floors, subscription.groups, polling, config.floors));
 }
 
+/** As `addFloors`, with several holders and priorities too. */
+export function addPlaces(
+  device: Device,
+  subscription: Subscription,
+  polling: Polling,
+  config: SubscriptionConfig,
+): void {
+  if (config.floors && config.floors.length > 0)
+    device.attach(new PlacesKeeper(subscription.floors, subscription.groups, polling, config.floors));
+}
+
 /** Call it once the parts are in place. */
 export function startSeeking(subscription: Subscription): Subscription {
   reconsider(subscription.member);
@@ -49,6 +61,7 @@ export function subscribe(device: Device, config: SubscriptionConfig): Subscript
   const subscription = device.addSubscription(config);
   if (device.context.capacity.isPeer) addLeading(subscription, config);
   else addSolitude(subscription);
-  addFloors(device, subscription, addPolling(subscription), config);
+  const add = hasPlaces(config.floors || []) ? addPlaces : addFloors;
+  add(device, subscription, addPolling(subscription), config);
   return startSeeking(subscription);
 }

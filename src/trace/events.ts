@@ -35,7 +35,7 @@ export type ProgramEvent = InSubscription &
       }
     | { event: "message"; from: string; type: string; body: string }
     | { event: "sent"; body: string; outcome: "acknowledged" | "timeout"; by: string[]; type?: string }
-    | { event: "floor"; name: string; held: true; fence: number; until: number }
+    | { event: "floor"; name: string; held: true; fence: number; until: number; place?: number }
     | { event: "floor"; name: string; held: false }
     | { event: "floor-message"; direction: string; name: string; from: string; to: string }
     | { event: "drop"; reason: string }
@@ -49,6 +49,8 @@ export type BoardEvent =
   | { event: "down" }
   | { event: "datagram"; to: string; bytes: number }
   | { event: "output"; name: string; on: boolean }
+  /** A pin that the program drives itself. */
+  | { event: "pin"; pin: number; on: boolean }
   | { event: "flash"; bytes: number }
   | { event: "heap"; bytes: number }
   /** How much of the last 10 s it spent computing, from 0 to 1. */
@@ -59,7 +61,7 @@ export type BoardEvent =
 
 /** What a gateway has learnt of another device. A holder that it reports holds until further word. */
 export type HearsayEvent =
-  | { event: "setting"; name: string; value: number | boolean }
+  | { event: "setting"; name: string; value: number | boolean | string }
   | { event: "floor"; name: string; held: true; fence?: undefined; until?: undefined };
 
 /** A scenario event that was carried out. Its other keys follow, with `possessor` and `holder` resolved. */

@@ -1,9 +1,9 @@
-import type { Floor as ProtocolFloor } from "../../protocol/floor/floor.js";
+import type { UsedFloor } from "../../protocol/floor/floors.js";
 import type { HostDevice } from "../host-device.js";
 import type { Callbacks } from "./callbacks.js";
 import type { Floor } from "./types.js";
 
-export function floorHandle(host: HostDevice, floor: ProtocolFloor, callbacks: Callbacks): Floor {
+export function floorHandle(host: HostDevice, floor: UsedFloor, callbacks: Callbacks): Floor {
   let onChange: Parameters<Floor["onChange"]>[0] | undefined;
   host.on("floor", (changed, change) => {
     if (changed === floor && change !== "renewed") void callbacks.notify(onChange, change);
@@ -14,6 +14,8 @@ export function floorHandle(host: HostDevice, floor: ProtocolFloor, callbacks: C
     isHeld: () => host.call(() => floor.isHeld()),
     fence: () => host.call(() => floor.fence()),
     holder: () => host.call(() => floor.holder()),
+    holders: () => host.call(() => floor.holders()),
+    place: () => floor.place() ?? 0,
     hasMajority: () => host.call(() => floor.hasMajority()),
     onRequest: (decide) => void (floor.decide = (requester) => callbacks.ask(() => decide(requester))),
     onChange: (handler) => void (onChange = handler),

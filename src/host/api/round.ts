@@ -1,3 +1,4 @@
+import { hasOutputOn } from "../../protocol/following/notes.js";
 import type { Recent } from "../../protocol/following/recent.js";
 import type { Subscription } from "../../protocol/subscription.js";
 import { idOfName } from "../names.js";
@@ -9,6 +10,8 @@ export function copyRound({ round, roster }: Subscription, recent: Recent): Roun
   const heard = slots.filter((slot) => round.heard.has(slot)).map((slot) => roster.nameAt(slot));
   const missing = slots.filter((slot) => !round.heard.has(slot)).map((slot) => roster.nameAt(slot));
   const state = round.state();
+  const notes = round.notes.slice();
+  const heardSlots = new Map(slotsOf(round.heard).map((slot) => [roster.idAt(slot), slot]));
   const readings = new Map<string, { value: number; recent: number; ageMs: number }>();
   for (const slot of slots)
     for (let i = 0; i < roster.sensorCount(slot); i++)
@@ -26,6 +29,10 @@ export function copyRound({ round, roster }: Subscription, recent: Recent): Roun
     reading: (device, sensor) => readings.get(keyOf(device, sensor))?.value ?? NaN,
     recent: (device, sensor) => readings.get(keyOf(device, sensor))?.recent ?? NaN,
     ageMs: (device, sensor) => readings.get(keyOf(device, sensor))?.ageMs ?? NaN,
+    isOn(device, output) {
+      const slot = heardSlots.get(idOfName(device));
+      return slot !== undefined && hasOutputOn(notes, slot, idOfName(output));
+    },
     heard: () => [...heard],
     missing: () => [...missing],
     state: () => state,

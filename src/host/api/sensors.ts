@@ -15,7 +15,7 @@ export function startSensor(host: HostDevice, index: number, sensor: Sensor, cal
   async function sample(): Promise<void> {
     if (isReading) return;
     isReading = true;
-    let value = NaN;
+    let value: unknown = NaN;
     try {
       value = await sensor.read();
       hasFailed = false;
@@ -24,7 +24,8 @@ export function startSensor(host: HostDevice, index: number, sensor: Sensor, cal
       hasFailed = true;
     }
     isReading = false;
-    host.call(() => host.device.setReading(index, typeof value === "number" ? value : NaN));
+    const isValue = typeof value === "number" || typeof value === "boolean";
+    host.call(() => host.device.setReading(index, isValue ? Number(value) : NaN));
   }
   const timer = setInterval(sample, sensor.everyMs);
   host.once("stopped", () => clearInterval(timer));

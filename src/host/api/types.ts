@@ -3,8 +3,8 @@ import type { MemberOf, MessageOf, Outcome, SendOptions } from "../../api/types.
 
 export type { Floor, Handler, Interest, Policy, Round, SendOptions } from "../../api/types.js";
 
-/** A number, or NaN for a fault. A source that throws or hangs is a fault too. */
-export type SensorSource = () => number | Promise<number>;
+/** A number, a boolean for 0 or 1, or NaN for a fault. A source that throws or hangs is a fault too. */
+export type SensorSource = () => number | boolean | Promise<number | boolean>;
 
 export interface SubscriptionOptions {
   /** For a fleet with a fleet file, the first subscription has the fleet's name. */
@@ -13,8 +13,8 @@ export interface SubscriptionOptions {
   intervalMs?: number;
   /** It founds nothing, and stays out until a member adds it. */
   invited?: boolean;
-  /** Voters and lease must be the same on every device. The lease is 7 intervals unless set. */
-  floors?: { name: string; voters: string[]; leaseMs?: number }[];
+  /** Voters, lease and holders must be the same on every device. The lease is 7 intervals unless set. */
+  floors?: { name: string; voters: string[]; leaseMs?: number; holders?: number }[];
 }
 
 export interface MemberOptions {

@@ -19,6 +19,12 @@ export interface FloorConfig {
   name: string;
   voters: string[];
   leaseMs: number;
+  /** How many may hold it at once; 1 unless set. */
+  holders?: number;
+  /** Some output has a priority on it, so its waiters count how often they are passed over. */
+  ranked?: boolean;
+  /** Which of the holders' places this stands for. Only places.ts sets it. */
+  place?: number;
 }
 
 export interface SubscriptionConfig {

@@ -28,4 +28,6 @@ export interface Platform {
    * either the old one or the new one, and it is durable before any datagram sent after this call leaves.
    */
   save(key: string, record: Bytes): void;
+  /** True while a saved record is not durable yet. Without it, `save` is durable at once. */
+  isSaving?(): boolean;
 }

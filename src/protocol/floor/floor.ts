@@ -25,6 +25,7 @@ function firstState(context: Context, config: FloorConfig, voters: Bytes): numbe
   const state: number[] = [];
   for (let i = 0; i < State.Count; i++) state.push(0);
   state[State.LeaseMs] = config.leaseMs | 0;
+  state[State.Ordinal] = config.place || 0;
   state[State.Head] = (nameId << 16) | (voters.length << 6);
   // A sum, and a rank among the ids, so that the order of the list does not matter.
   state[State.Terms] = mix(mix(nameId) ^ config.leaseMs);
@@ -45,6 +46,8 @@ export class Floor implements Tenancy {
   readonly carrier: Carrier;
   readonly state: number[];
   readonly outputs: Switched[] = [];
+  /** Only a floor of several places says how many. */
+  readonly holdersMax?: number;
   decide: ((requester: string) => boolean) | undefined = undefined;
   asking: Send | undefined = undefined;
   plea: Claim | undefined = undefined;
@@ -114,6 +117,16 @@ export class Floor implements Tenancy {
     if (this.isHeld()) return this.context.name;
     const slot = holderSlot(this);
     return slot < 0 ? "" : carrier.roster.nameAt(slot);
+  }
+
+  holders(): string[] {
+    const holder = this.holder();
+    return holder ? [holder] : [];
+  }
+
+  /** Only a floor of several holders has places. */
+  place(): number | undefined {
+    return undefined;
   }
 
   /** True if more than half of the voters replied in this round or the last. */

@@ -15,6 +15,7 @@ import { Body, report, Verb, wordsOf } from "./messages.js";
 import { hearPlea, pollPlea, VOTE_BYTES } from "./plea.js";
 import type { Constituent, Polling } from "./polling.js";
 import { pollRequest, takeAnswer } from "./requester.js";
+import { PLACES_MAX } from "./rules.js";
 import { holderSlot, State } from "./state.js";
 import { review } from "./tenure.js";
 import { voterIds } from "./terms.js";
@@ -24,7 +25,11 @@ function answerBallot(floor: Floor, ballot: Claim): void {
   if (ballot[At.Terms] === floor.state[State.Terms]) {
     vote(floor, ballot);
     seeBallot(floor, ballot);
-  } else if (ballot[At.Head] >> 16 === floor.state[State.Head] >> 16) {
+  } else if (
+    ballot[At.Head] >> 16 === floor.state[State.Head] >> 16 &&
+    // The terms of one floor's places differ only in their lowest bits.
+    (ballot[At.Terms] ^ floor.state[State.Terms]) & -PLACES_MAX
+  ) {
     floor.context.drop(Drop.FloorMismatch, ballot[At.Device]);
     if (kindOf(ballot) === Kind.Held) noteFence(floor, ballot[At.Fence]);
   }
@@ -59,14 +64,14 @@ export class Keeper implements Constituent {
     configs: FloorConfig[],
   ) {
     const context = polling.carrier.context;
-    this.all = floors.all;
+    let room = context.capacity.floors;
+    this.all = floors.all as Floor[];
     for (const config of configs) {
-      if (floors.get(config.name) || floors.all.length >= context.capacity.floors)
+      if (!config.place && (floors.get(config.name) || room-- === 0))
         throw new RangeError(`the floor "${config.name}" is there twice, or is one more than this device has room for`);
       let voters = voterIds(context.platform, config);
       // Floors often have the same voters, and one table then serves them all.
-      for (const other of floors.all)
-        if (other.voters.toString("hex") === voters.toString("hex")) voters = other.voters;
+      for (const other of this.all) if (other.voters.toString("hex") === voters.toString("hex")) voters = other.voters;
       const floor = new Floor(groups, polling, floors, config, voters);
       startVoter(floor);
       floors.all.push(floor);

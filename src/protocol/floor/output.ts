@@ -1,7 +1,7 @@
 import { idOf, recordKey } from "../base/context.js";
+import type { Readings } from "../following/readings.js";
 import type { Carrier } from "../following/rider.js";
-import type { Floor } from "./floor.js";
-import type { Floors } from "./floors.js";
+import type { Floors, UsedFloor } from "./floors.js";
 import { WISH_WAITS } from "./rules.js";
 
 export interface OutputConfig {
@@ -14,7 +14,13 @@ export interface OutputConfig {
   restMs?: number;
 }
 
-const enum Time {
+/** The subscription whose rounds and floors an output goes by. */
+export interface OutputHome {
+  member: Carrier & { readonly readings: Readings };
+  floors: Floors;
+}
+
+export const enum Time {
   MaxOn,
   Rest,
   WishUntil,
@@ -23,26 +29,38 @@ const enum Time {
   RunUntil,
 }
 
-/** The stored record is its version alone. It says that the output has run, so any boot may have cut a rest short. */
+/** The stored record is its version alone. It says that the output has run, so any boot may have cut a run or a rest short. */
 const RECORD_VERSION = 1;
+const SAVE_POLL_MS = 20;
 
-function keyOf(output: Output): string {
-  const platform = output.carrier.context.platform;
-  return recordKey(platform, "o", idOf(platform, output.name));
+const enum Record {
+  /** It is stored, or the output has no limit to keep. */
+  Settled,
+  Owed,
+  Saving,
 }
 
-function recordFirstRun(output: Output): void {
-  const platform = output.carrier.context.platform;
-  const record = platform.alloc(1);
-  record[0] = RECORD_VERSION;
-  platform.save(keyOf(output), record);
-  output.mustRecord = false;
+function keyOf(output: Output): string {
+  return recordKey(output.carrier.context.platform, "o", output.id);
+}
+
+/** The first run waits for its record: the load that it switches may be what resets the board. */
+function recordFirstRun(output: Output): boolean {
+  const context = output.carrier.context;
+  const platform = context.platform;
+  if (output.record === Record.Owed) {
+    const record = platform.alloc(1);
+    record[0] = RECORD_VERSION;
+    platform.save(keyOf(output), record);
+  }
+  output.record = platform.isSaving && platform.isSaving() ? Record.Saving : Record.Settled;
+  context.wake(context.nowMs + SAVE_POLL_MS);
+  return output.record === Record.Settled;
 }
 
 function switchOn(output: Output, nowMs: number): void {
   output.on = true;
   output.times[Time.RunUntil] = nowMs + (output.times[Time.MaxOn] || Infinity);
-  if (output.mustRecord) recordFirstRun(output);
   output.onSwitch(true);
 }
 
@@ -57,15 +75,16 @@ function switchOff(output: Output, nowMs: number): void {
 /** Decides when a relay is on. It switches through a callback, and is polled as a part of its device. */
 export class Output {
   readonly name: string;
-  readonly carrier: Carrier;
-  readonly floor: Floor | undefined;
+  readonly id: number;
+  readonly carrier: OutputHome["member"];
+  readonly floor: UsedFloor | undefined;
   readonly times: number[];
   on = false;
-  mustRecord: boolean;
+  record: Record;
 
   /** Switches off before anything else: after a crash the relay still has its old value. */
   constructor(
-    home: { member: Carrier; floors: Floors },
+    home: OutputHome,
     config: OutputConfig,
     readonly onSwitch: (on: boolean) => void,
   ) {
@@ -75,21 +94,42 @@ export class Output {
     const maxOnMs = config.maxOnMs === undefined ? 0 : config.maxOnMs;
     const restMs = config.restMs === undefined ? 0 : config.restMs;
     this.name = config.name;
+    this.id = idOf(context.platform, config.name);
     this.floor = config.floor === undefined ? undefined : home.floors.get(config.floor);
     if (!(maxOnMs >= 0 && restMs >= 0) || (config.floor !== undefined && !this.floor))
       throw new RangeError(
         `the output "${config.name}" needs times of 0 or more, and a floor that this device has or none`,
       );
-    this.mustRecord = restMs > 0 && !context.platform.load(keyOf(this));
-    this.times = [maxOnMs, restMs, 0, this.mustRecord ? 0 : context.nowMs + restMs, 0];
+    const bootRestMs = restMs > 0 ? restMs : maxOnMs;
+    const hasRun = context.platform.load(keyOf(this));
+    this.record = bootRestMs > 0 && !hasRun ? Record.Owed : Record.Settled;
+    this.times = [maxOnMs, restMs, 0, hasRun ? context.nowMs + bootRestMs : 0, 0];
     if (this.floor) this.floor.outputs.push(this);
   }
 
   /** Call it each round. A wish that is not repeated lapses, so a program that stalls leaves nothing running. */
   want(on: boolean): void {
-    const carrier = this.carrier;
-    this.times[Time.WishUntil] = on ? carrier.context.nowMs + WISH_WAITS * carrier.waitMs : 0;
+    this.times[Time.WishUntil] = on ? this.lapsesAtMs() : 0;
     this.poll();
+  }
+
+  lapsesAtMs(): number {
+    return this.carrier.context.nowMs + WISH_WAITS * this.carrier.waitMs;
+  }
+
+  noteSwitch(): void {
+    this.carrier.readings.setOutput(this.id, this.on);
+  }
+
+  /** Off now, whatever a least run says. */
+  stop(): void {
+    this.times[Time.WishUntil] = 0;
+    this.poll();
+  }
+
+  /** When it may next go on. */
+  freeAtMs(): number {
+    return this.times[Time.RestUntil];
   }
 
   isOn(): boolean {
@@ -99,19 +139,20 @@ export class Output {
   /** True while it is on, or would be if it had the floor. */
   needsFloor(): boolean {
     const nowMs = this.carrier.context.nowMs;
-    return this.on || (nowMs < this.times[Time.WishUntil] && nowMs >= this.times[Time.RestUntil]);
+    return this.on || (nowMs < this.times[Time.WishUntil] && nowMs >= this.freeAtMs());
   }
 
   poll(): void {
     const { floor, times } = this;
     const context = this.carrier.context;
     const isWished = !context.isDue(times[Time.WishUntil]);
-    const isInTime =
-      isWished && (this.on ? !context.isDue(times[Time.RunUntil]) : context.isDue(times[Time.RestUntil]));
-    const on = isInTime && (!floor || floor.allows(this.on));
+    const isInTime = isWished && (this.on ? !context.isDue(times[Time.RunUntil]) : context.isDue(this.freeAtMs()));
+    const on =
+      isInTime && (!floor || floor.allows(this.on)) && (this.record === Record.Settled || recordFirstRun(this));
     if (on !== this.on) {
       if (on) switchOn(this, context.nowMs);
       else switchOff(this, context.nowMs);
+      this.noteSwitch();
       // The next poll sets the time of the next switch.
       context.wakeNow();
     }

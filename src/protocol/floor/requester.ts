@@ -38,7 +38,7 @@ export function pollRequest(floor: Tenancy): void {
   const context = carrier.context;
   const state = floor.state;
   if (state[State.Fence] !== 0 || (state[State.Wish] !== Wish.Asked && !outputsNeed(floor))) return stopAsking(floor);
-  if (floor.asking || holderSlot(floor) < 0) return;
+  if (floor.asking || state[State.IsShy] || holderSlot(floor) < 0) return;
   const waits = state[State.FirstWaiter] === context.id ? ASK_WAITS : QUEUE_WAITS;
   if (!context.isDue(state[State.AskedAtMs] + waits * carrier.waitMs)) return;
   if (sendsLeft(floor.groups, Channel.Floors) > 0) ask(floor);

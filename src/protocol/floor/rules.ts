@@ -22,3 +22,14 @@ export const LEASE_MS_MAX = 86400000;
 export function lastOfBlock(fence: number): number {
   return Math.floor(fence / FENCE_BLOCK) * FENCE_BLOCK + FENCE_BLOCK - 1;
 }
+
+/** The places of all a subscription's floors. Each holder's claim rides on every pulse, which has room for ten. */
+export const PLACES_MAX = 8;
+
+export const PRIORITY_MAX = 100;
+
+/** What a level of priority is worth in waiting. */
+export const PRIORITY_STEP_MS = 600000;
+
+/** A waiter that has been passed over this often goes before all that have not, whatever their priority. */
+export const PASSES_MAX = 4;

@@ -11,7 +11,7 @@ export type FloorChange = "gained" | "renewed" | "lost" | "denied";
 export type Step = "sent" | "received" | "acknowledged" | "timeout";
 
 export interface Listeners {
-  onChange?(floor: Tenancy, change: FloorChange): void;
+  onChange?(floor: { readonly name: string }, change: FloorChange): void;
   onMessage?(direction: Step, name: string, from: string, to: string): void;
 }
 
@@ -19,6 +19,7 @@ export interface Listeners {
 export interface Switched {
   /** True while it is on, or would be if it had the floor. */
   needsFloor(): boolean;
+  readonly priority?: number;
   poll(): void;
 }
 
@@ -54,6 +55,8 @@ export const enum State {
   /** The first word of its claims, without their kind. */
   Head,
   LeaseMs,
+  /** Which of a floor's places this is. */
+  Ordinal,
 
   /** This device's place among the voters, or -1. A non-voter follows the ballots too, to propose a good fence. */
   Place,
@@ -90,6 +93,8 @@ export const enum State {
   News,
 
   AskedAtMs,
+  /** 1 while it leaves the holder alone, because it has another place in view. */
+  IsShy,
   /** When it last took a grant, and the highest fence of any. They tell a new grant from a repeated one. */
   TakenAtMs,
   TakenFence,

@@ -14,7 +14,7 @@ const RECORD_BYTES = 5;
 
 function keyOf(floor: Tenancy): string {
   const platform = floor.context.platform;
-  return recordKey(platform, "f", mix(floor.carrier.id) ^ idOf(platform, floor.name));
+  return recordKey(platform, "f", mix(floor.carrier.id) ^ idOf(platform, floor.name) ^ floor.state[State.Ordinal]);
 }
 
 function raise(state: number[], field: State, value: number): void {

@@ -19,6 +19,10 @@ export const enum Note {
   Fresh,
   /** Plus the sensor's place: what a large count exceeds its 32-bit float by, plus `RESIDUE_BIAS`. */
   Residue = 8,
+  /** An output is on: the low half of its name's id. */
+  Output = 16,
+  /** This and the next seven, in a row: the time of day. See time/clock.ts. */
+  Time = 24,
 }
 export const RESIDUE_BIAS = 256;
 
@@ -32,6 +36,12 @@ export function findNote(notes: Bytes, slot: number, kind: Note, from: number): 
 export function noteValue(notes: Bytes, slot: number, kind: Note, otherwise: number): number {
   const at = findNote(notes, slot, kind, 0);
   return at < 0 ? otherwise : notes.getAt(at + 2, "u16");
+}
+
+export function hasOutputOn(notes: Bytes, slot: number, outputId: number): boolean {
+  for (let at = findNote(notes, slot, Note.Output, 0); at >= 0; at = findNote(notes, slot, Note.Output, at + 1))
+    if (notes.getAt(at + 2, "u16") === (outputId & 0xffff)) return true;
+  return false;
 }
 
 /** `notes`, and those of `more` whose writer is not in `except`. Past the limit, the last are left out and counted. */

@@ -20,6 +20,8 @@ export class Readings {
   private readonly values: number[] = [];
   private readonly readAtMs: number[] = [];
   private readonly staleMs: number[] = [];
+  /** The ids of its outputs that are on. */
+  private outputs: number[] | undefined = undefined;
 
   constructor(
     private readonly context: Context,
@@ -47,6 +49,12 @@ export class Readings {
     this.readAtMs[sensor] = this.context.nowMs;
   }
 
+  setOutput(id: number, on: boolean): void {
+    const ids = on ? [id] : [];
+    if (this.outputs) for (const other of this.outputs) if (other !== id) ids.push(other);
+    this.outputs = ids.length > 0 ? ids : undefined;
+  }
+
   /** Writes this member's record into a round that has just begun, with the notes that go with it. */
   writeRecord(round: Round, offset: number): void {
     const records = round.records;
@@ -71,6 +79,7 @@ export class Readings {
       }
     }
     for (let i = 0; i < count; i += 2) records[offset + count * 4 + (i >> 1)] = (ages >> (i * 4)) & 255;
+    if (this.outputs) for (const id of this.outputs) round.addNote(Note.Output, id);
     if (!isFreshAsUsual)
       for (let i = 0; i < count; i += 4) round.addNote(Note.Fresh + (i >> 2), (fresh >> (i * 4)) & 0xffff);
   }

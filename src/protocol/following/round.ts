@@ -1,7 +1,8 @@
 import type { Bytes } from "../base/bytes.js";
 import type { Context } from "../base/context.js";
+import { idOf } from "../base/context.js";
 import { noMembers } from "../base/member-set.js";
-import { joinNotes, Note, NOTE_BYTES, noteValue, RESIDUE_BIAS } from "./notes.js";
+import { hasOutputOn, joinNotes, Note, NOTE_BYTES, noteValue, RESIDUE_BIAS } from "./notes.js";
 import { PulseAt, PulseFlag, sectionEnd } from "./pulse-frame.js";
 import type { Roster } from "./roster.js";
 
@@ -102,6 +103,12 @@ export class Round {
     if (isNaN(this.value(slot, sensor))) return NaN;
     const ages = this.records[this.roster.recordAt(slot) + this.roster.sensorCount(slot) * 4 + (sensor >> 1)];
     return (AGE_UNIT_MS << ((ages >> ((sensor & 1) * 4)) & 15)) + this.context.nowMs - this.startedAtMs;
+  }
+
+  /** As it was when the round reached that member. False if it is unheard. */
+  isOn(device: string, output: string): boolean {
+    const slot = this.roster.slotNamed(device);
+    return slot >= 0 && this.heard.has(slot) && hasOutputOn(this.notes, slot, idOf(this.context.platform, output));
   }
 
   reading(device: string, sensor: string): number {

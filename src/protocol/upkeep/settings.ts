@@ -14,6 +14,8 @@ export interface SettingConfig {
   value: SettingValue;
   min?: number;
   max?: number;
+  /** What its values from 0 up stand for. */
+  choices?: string[];
 }
 
 const RECORD_VERSION = 1;
@@ -41,9 +43,13 @@ function isInRange(table: Bytes, row: number, value: number): boolean {
 }
 
 function provision(platform: Platform, table: Bytes, row: number, config: SettingConfig): void {
-  const { name, value, min, max } = config;
+  const { name, value, min, max, choices } = config;
   nameBytes(platform, "setting", name);
-  table.setAt(row + Row.Id, "i32", idOf(platform, `${name} ${value} ${min} ${max}`));
+  table.setAt(
+    row + Row.Id,
+    "i32",
+    idOf(platform, `${name} ${value} ${min} ${max}${choices ? choices.join("\n") : ""}`),
+  );
   table[row + Row.IsSwitch] = typeof value === "number" ? 0 : 1;
   table.setAt(row + Row.Value, "f64", +value);
   table.setAt(row + Row.Min, "f64", min === undefined ? -Infinity : min);

@@ -55,3 +55,6 @@ export const BOOTS_RECORD = "boots";
 
 export const KEY_BYTES = 32;
 export const FINGERPRINT_BYTES = 8;
+
+/** A button's press is an application's message of this type to one device, so it comes at most once. Its body is the name. */
+export const BUTTON_TYPE = "systole.button";
