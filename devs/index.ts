@@ -9,3 +9,4 @@ export type { Round } from "./api/round.js";
 export type { SensorSource } from "./wiring.js";
 export type { Outcome, Reliability } from "../src/protocol/groups/message.js";
 export type { Verdict } from "../src/protocol/observer.js";
+export type { LocalTime } from "../src/protocol/time/calendar.js";

@@ -1,5 +1,8 @@
 // What a board is told when it is flashed. Node writes it and the firmware reads it, so it imports no DeviceScript.
 import type { SubscriptionConfig } from "../src/protocol/base/config.js";
+import type { RuledOutputConfig } from "../src/protocol/floor/ruled-output.js";
+import type { SettingConfig } from "../src/protocol/upkeep/settings.js";
+import type { StoredConfig } from "../src/protocol/upkeep/stored.js";
 
 export const PROVISION_VERSION = 1;
 /** The parts are the settings `sys0`, `sys1` and so on. */
@@ -22,24 +25,18 @@ export interface SensorProvision {
   unit?: string;
   /** Two or more `[raw, value]` points, by rising raw value. Straight lines join them, and the outer ones go on. */
   calibrate?: number[][];
+  /** The least and the most that it can be, once calibrated. */
+  range?: number[];
 }
 
-export interface OutputProvision {
-  /** Also its relay's key in the wiring. */
-  name: string;
-  /** A floor of any of the board's subscriptions. */
-  floor?: string;
-  maxOnMs?: number;
-  restMs?: number;
-}
+/** Its name is also its relay's key in the wiring, and its floor may be of any of the board's subscriptions. */
+export type OutputProvision = RuledOutputConfig;
 
-/** A value that `systole set` can change. Its type is that of `value`. */
-export interface SettingProvision {
-  name: string;
-  value: number | boolean;
-  min?: number;
-  max?: number;
-}
+/** A value that `systole set` can change. */
+export type SettingProvision = SettingConfig;
+
+/** A counter's total is stored under its name and this mark, which no other name can hold. */
+export const TOTAL_MARK = "\t";
 
 export interface Provision {
   version: number;
@@ -53,6 +50,8 @@ export interface Provision {
   sensors?: SensorProvision[];
   outputs?: OutputProvision[];
   settings?: SettingProvision[];
+  buttons?: string[];
+  stored?: StoredConfig[];
   /** Handed to the wiring's link, Wi-Fi secrets included. Without it the board has no link. */
   link?: unknown;
 }

@@ -1,10 +1,15 @@
 import type { MemberOf, Policy } from "../../src/api/types.js";
 import type { Verdict } from "../../src/protocol/observer.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
+import type { LocalTime } from "../../src/protocol/time/calendar.js";
 import { enter } from "../board/run-loop.js";
+import { storedNumbers } from "../board/stored.js";
+import { localTime } from "../board/time.js";
 import { settingOf, watchSettings } from "../board/upkeep.js";
+import { watchButtons } from "./buttons.js";
 import type { Handler } from "./callbacks.js";
 import { asked, guarded, notify } from "./callbacks.js";
+import { choiceOf } from "./choices.js";
 import type { Floor } from "./floor.js";
 import { floorHandleOf } from "./floor.js";
 import type { Interest, Message, SendOptions } from "./messages.js";
@@ -21,6 +26,16 @@ export interface Member extends MemberOf<Buffer> {
   /** Returns at once. It throws a RangeError at a bad type, an oversized body or a full queue. */
   send(type: string, body: string | Buffer, options?: SendOptions): void;
   output(name: string): Output;
+  /** A setting that has `choices`. */
+  choice(name: string): string;
+  /** Gets the name of a button, once for each press. The device has one such handler. */
+  onButton(handler: Handler<string>): void;
+  /** A number that outlasts restarts and updates. */
+  stored(name: string): number;
+  /** A rare change is in flash within seconds, and any within 15 minutes. */
+  store(name: string, value: number): void;
+  /** The time in the fleet's `timezone`, or `undefined` while the fleet does not know it. */
+  time(): LocalTime | undefined;
   /** This board in another of its subscriptions. */
   subscription(name: string): Member;
 }
@@ -127,6 +142,28 @@ class BoardMember implements Member {
 
   onSetting(handler: Handler<string>): void {
     watchSettings((name) => notify(handler, name));
+  }
+
+  choice(name: string): string {
+    const choice = choiceOf(name);
+    if (choice === undefined) throw unknown("choice", name);
+    return choice;
+  }
+
+  onButton(handler: Handler<string>): void {
+    watchButtons(handler);
+  }
+
+  stored(name: string): number {
+    return storedNumbers().get(name);
+  }
+
+  store(name: string, value: number): void {
+    storedNumbers().set(name, value);
+  }
+
+  time(): LocalTime | undefined {
+    return localTime();
   }
 
   subscription(name: string): Member {

@@ -1,6 +1,8 @@
 import type { Relay } from "@devicescript/core";
 import type { Device } from "../../src/protocol/device.js";
 import { Output as ProtocolOutput } from "../../src/protocol/floor/output.js";
+import { RuledOutput } from "../../src/protocol/floor/ruled-output.js";
+import { HAS_OUTPUT_RULES } from "../board/parts.js";
 import { switchFor } from "../board/relays.js";
 import { enter } from "../board/run-loop.js";
 import type { OutputProvision } from "../provision.js";
@@ -9,6 +11,8 @@ import type { OutputProvision } from "../provision.js";
 export interface Output {
   /** Call it each round: a wish that is not repeated lapses after 5 intervals. */
   want(on: boolean): void;
+  /** Off now, whatever `minOn` says. */
+  stop(): void;
   isOn(): boolean;
 }
 
@@ -20,10 +24,13 @@ export function startOutputs(device: Device, configs: OutputProvision[], relays:
     let owner = device.subscriptions[0];
     for (const subscription of device.subscriptions)
       if (config.floor && !owner.floors.get(config.floor)) owner = subscription;
-    const output = new ProtocolOutput(owner, config, switchFor(relays[config.name]));
+    if (!outputs) outputs = [];
+    const onSwitch = switchFor(relays[config.name]);
+    const output = HAS_OUTPUT_RULES
+      ? new RuledOutput(owner, config, onSwitch, outputs as RuledOutput[])
+      : new ProtocolOutput(owner, config, onSwitch);
     device.attach(output);
-    if (outputs) outputs.push(output);
-    else outputs = [output];
+    outputs.push(output);
   }
 }
 
@@ -36,6 +43,10 @@ export function handleOf(output: ProtocolOutput): Output {
     want: (on) => {
       enter();
       output.want(on);
+    },
+    stop: () => {
+      enter();
+      output.stop();
     },
     isOn: () => output.isOn(),
   };

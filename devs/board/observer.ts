@@ -1,13 +1,16 @@
 import type { Observer } from "../../src/protocol/observer.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
 import { tellRound, tellVerdict } from "../api/member.js";
+import { tellLatches } from "../sensors/latch.js";
 import { showPulse } from "./light.js";
-import { IS_PEER } from "./parts.js";
+import { HAS_LATCHES, HAS_TIME, IS_PEER } from "./parts.js";
+import { tellClockPulse, tellClockView } from "./time.js";
 
 let hasWarned = false;
 
 function pulse(subscription: Subscription): void {
   hasWarned = false;
+  if (HAS_TIME) tellClockPulse(subscription);
   showPulse(subscription.isAlone());
 }
 
@@ -16,6 +19,8 @@ function view(subscription: Subscription): void {
     hasWarned = true;
     console.warn("This follower has no peer in reach. It runs alone, on its own readings.");
   }
+  if (HAS_TIME) tellClockView(subscription);
+  if (HAS_LATCHES) tellLatches(subscription);
   tellRound(subscription);
 }
 

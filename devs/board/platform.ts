@@ -89,6 +89,10 @@ export class BoardPlatform implements Platform {
     return !!(this.link && this.link.isBusy && this.link.isBusy());
   }
 
+  isSaving(): boolean {
+    return !!this.saving;
+  }
+
   load(key: string): Bytes | undefined {
     return this.records ? this.records[key] : undefined;
   }

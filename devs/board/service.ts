@@ -6,8 +6,12 @@ import type { Upkeep } from "../../src/protocol/upkeep/upkeep.js";
 import { Operation, Result } from "../../src/protocol/upkeep/wire.js";
 import { allOutputs } from "../api/outputs.js";
 import { putConsole } from "./console.js";
+import { HAS_STORED } from "./parts.js";
 import type { BoardPlatform } from "./platform.js";
 import { isSwitching } from "./relays.js";
+import { storedNumbers } from "./stored.js";
+
+let hasFlushed = false;
 
 export function serveBoard(upkeep: Upkeep, request: Cursor, answer: Cursor): Result {
   // Each names the boot that it means, so a late copy restarts nothing.
@@ -16,9 +20,12 @@ export function serveBoard(upkeep: Upkeep, request: Cursor, answer: Cursor): Res
     putConsole(answer, takeNumber(request));
     return Result.Done;
   }
-  let isBusy = (request.platform as BoardPlatform).saving !== undefined || isSwitching();
+  let isBusy = isSwitching();
   if (takeByte(request)) for (const output of allOutputs()) if (output.isOn()) isBusy = true;
+  // Once only: a counter would always have more to write.
+  if (HAS_STORED && !isBusy && !hasFlushed) storedNumbers().flush();
+  if (HAS_STORED) hasFlushed = !isBusy;
   // In this very turn, so that no output can start in between.
-  if (!isBusy) ds.restart();
+  if (!isBusy && !(request.platform as BoardPlatform).saving) ds.restart();
   return Result.OutOfTurn;
 }

@@ -12,6 +12,7 @@ import type { Provision, SensorProvision } from "../provision.js";
 import { sensorNames, startSensors } from "../sensors/sensors.js";
 import type { SensorSource } from "../wiring.js";
 import { takeWiring } from "../wiring.js";
+import { startExtras } from "./extras.js";
 import { readProvision } from "./identity.js";
 import { linkHost } from "./link-host.js";
 import { boardObserver } from "./observer.js";
@@ -75,6 +76,7 @@ export async function startMember(options?: MemberOptions): Promise<Member> {
   const device = new Device(platform, boardObserver(), config, ds.millis());
   subscribeAll(device, provision.subscriptions);
   startOutputs(device, provision.outputs || [], wiring.outputs || {});
+  startExtras(device, provision);
   const upkeep = new Upkeep(device, config.key, provision.settings || [], describer(provision.program || "", platform));
   upkeep.serveBoard = serveBoard;
   setUpkeep(upkeep);

@@ -7,6 +7,10 @@ export function setUpkeep(started: Upkeep): void {
   upkeep = started;
 }
 
+export function upkeepOf(): Upkeep | undefined {
+  return upkeep;
+}
+
 export function describeError(error: unknown): string {
   return error instanceof Error ? error.message : `${error}`;
 }

@@ -1,6 +1,7 @@
 // Each read has a fiber of its own, so one that is slow holds up neither the pulse nor another sensor.
 import * as ds from "@devicescript/core";
 import type { Device } from "../../src/protocol/device.js";
+import { HAS_RANGES } from "../board/parts.js";
 import { describeError, reportError } from "../board/upkeep.js";
 import { pause } from "../clock.js";
 import type { SensorProvision } from "../provision.js";
@@ -11,6 +12,8 @@ import { interpolate } from "./calibration.js";
 export const READ_MS_MAX = 2000;
 /** A faulty sensor is tried again this soon, however long its period. */
 const RETRY_MS = 2000;
+/** A source that is warming up throws this. Its reading is a fault, but none to report. */
+export const NOT_YET = "not yet";
 
 interface Sensor {
   readonly name: string;
@@ -20,6 +23,8 @@ interface Sensor {
   startedAtMs: number;
   dueAtMs: number;
   reader: ds.Fiber | undefined;
+  /** Its present fault has been reported. */
+  isFaulty?: boolean;
 }
 
 let device: Device;
@@ -30,7 +35,10 @@ function record(index: number, value: number, fault: string): void {
   const sensor = sensors[index];
   sensor.reader = undefined;
   if (fault) sensor.dueAtMs = Math.min(sensor.dueAtMs, sensor.startedAtMs + RETRY_MS);
-  if (fault) reportError(`sensor ${sensor.name}: ${fault}`);
+  if (fault !== NOT_YET) {
+    if (fault && !sensor.isFaulty) reportError(`sensor ${sensor.name}: ${fault}`);
+    sensor.isFaulty = !!fault;
+  }
   device.setTime(ds.millis());
   device.setReading(index, fault ? NaN : value);
 }
@@ -81,6 +89,23 @@ function calibrated(source: SensorSource, points: number[][]): SensorSource {
   return async () => interpolate(points, 0, numberOf(await source()));
 }
 
+function bounded(source: SensorSource, range: number[]): SensorSource {
+  return async () => {
+    const value = numberOf(await source());
+    if (value < range[0] || value > range[1]) throw new Error(`${value} is outside its range`);
+    return value;
+  };
+}
+
+/** For a source that knows when its value has changed. */
+export function readSoon(name: string): void {
+  for (const sensor of sensors) {
+    if (sensor.name !== name) continue;
+    sensor.dueAtMs = 0;
+    if (scheduler.suspended) scheduler.resume(undefined);
+  }
+}
+
 function noSource(): number {
   throw new Error("nothing reads it");
 }
@@ -95,7 +120,8 @@ export function startSensors(started: Device, configs: SensorProvision[], source
   device = started;
   for (const config of configs) {
     const raw = sources[config.name] || noSource;
-    const source = config.calibrate && config.calibrate.length > 1 ? calibrated(raw, config.calibrate) : raw;
+    let source = config.calibrate && config.calibrate.length > 1 ? calibrated(raw, config.calibrate) : raw;
+    if (HAS_RANGES && config.range) source = bounded(source, config.range);
     sensors.push({ name: config.name, source, everyMs: config.everyMs, startedAtMs: 0, dueAtMs: 0, reader: undefined });
   }
   scheduler = schedule.start();

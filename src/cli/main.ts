@@ -19,6 +19,7 @@ const COMMANDS = [
   "send",
   "groups",
   "set",
+  "press",
   "rekey",
   "update",
   "logs",

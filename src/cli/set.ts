@@ -7,7 +7,7 @@ export function register(program: Command): void {
   deskCommand(program, "set", "change a setting of a running device; it survives a power cut")
     .argument("<device>")
     .argument("<setting>")
-    .argument("<value>", "a number, or true or false")
+    .argument("<value>", "a number, true or false, or one of its choices")
     .action(run);
 }
 

@@ -60,7 +60,8 @@ function showSubscription({ name, possessor, members, intervalMs, state, floors 
     `${name}: ${counted(members.length, "member")}, possessor ${possessor}, a pulse every ${formatDuration(intervalMs)}`,
   );
   if (state !== "") print(`  state: ${state}`);
-  for (const floor of floors) print(`  floor ${floor.name}: ${floor.holder ? `held by ${floor.holder}` : "free"}`);
+  for (const { name, holder, holders = [holder] } of floors)
+    print(`  floor ${name}: ${holder ? `held by ${holders.join(", ")}` : "free"}`);
 }
 
 function rowOf({ name, role, present, problem, health }: DeviceStatus): string[] {
@@ -85,6 +86,7 @@ function detailsOf({
   readings,
   outputs,
   settings,
+  buttons = [],
   health,
   board,
   outOfDate,
@@ -93,6 +95,7 @@ function detailsOf({
     ["readings", present ? formatValues(readings, "fault") : ""],
     ["outputs", present ? formatValues(outputs, "unknown") : ""],
     ["settings", present ? formatValues(settings, "unknown") : ""],
+    ["buttons", present ? buttons.join(", ") : ""],
     ["last error", health?.lastError ?? ""],
     ["last panic", board?.lastPanic ? `${board.lastPanic.text} (${ago(board.lastPanic.t)})` : ""],
     [

@@ -1,7 +1,7 @@
 import { loadCompiler } from "../toolchain/compiler.js";
 import { CHIPS } from "../fleet/hardware/chips.js";
 import type { FleetDevice } from "../fleet/model.js";
-import { mayUseWifi } from "../toolchain/program-names.js";
+import { busOf, mayUseWifi } from "../toolchain/program-names.js";
 
 interface ConfigWriter {
   jsonToDcfg(config: object): object;
@@ -18,7 +18,8 @@ export function labelledPins({ board, link }: FleetDevice): Record<string, numbe
     ...Object.values(board.i2c ?? {}),
     ...Object.values(link.type === "w5500" ? link.pins : {}),
     ...board.presets.map(({ pin }) => pin),
-  ].filter((pin) => pin !== undefined && !Object.values(pins).includes(pin));
+    board.i2cPower,
+  ].filter((pin): pin is number => pin !== undefined && !Object.values(pins).includes(pin));
   for (const pin of unlabelled) pins[`GPIO${pin}`] = pin;
   return pins;
 }
@@ -33,7 +34,8 @@ function isRadioOff({ link, board, program }: FleetDevice): boolean {
  * status LED, and writing it here lets one bare runtime serve every board with that chip.
  */
 export function boardConfigOf(device: FleetDevice, isOverAir = false): Uint8Array {
-  const { board, led, i2c } = device;
+  const { board, led } = device;
+  const i2c = busOf(device);
   const { logPin } = CHIPS[board.chip];
   const pins = labelledPins(device);
   const labelOf = (pin: number): string | undefined => Object.keys(pins).find((label) => pins[label] === pin);

@@ -1,5 +1,7 @@
 import type { Endpoint } from "../base/address.js";
 import type { FloorConfig } from "../protocol/base/config.js";
+import type { StoredConfig } from "../protocol/upkeep/stored.js";
+import type { I2cDriver, Quantity } from "./hardware/sensors.js";
 import type { Problem } from "../yaml/problems.js";
 
 /** A fleet file with its kinds merged into its devices and every default filled in. It holds no secret. */
@@ -10,6 +12,8 @@ export interface Fleet {
   /** Absolute. */
   folder: string;
   intervalMs: number;
+  /** An IANA name. With one, gateways tell the time of day. */
+  timezone?: string;
   /** The tether servers that Wi-Fi boards try, in order. */
   gateways: Endpoint[];
   /** Members that are not boards: gateways and other Node programs. */
@@ -43,8 +47,15 @@ export interface FleetDevice {
   sensors: FleetSensor[];
   outputs: FleetOutput[];
   settings: FleetSetting[];
+  buttons: string[];
+  /** Numbers that its program keeps, with their first values. */
+  stored: StoredConfig[];
+  /** The fleet's. */
+  timezone?: string;
   /** The board's own, unless the fleet file overrides them. */
   i2c?: I2cPins;
+  /** The board's own, if no sensor needs the bus and nothing else its pins. A program that uses I2C gets them. */
+  spareI2c?: I2cPins;
   led?: Led;
 }
 
@@ -60,13 +71,25 @@ export interface W5500Link {
   peers: Endpoint[];
 }
 
-export type Quantity = "temperature" | "humidity" | "pressure";
-export type I2cDriver = "sht30" | "aht20" | "bme680";
+export type { I2cDriver, Quantity };
+
+export interface ChipSource {
+  driver: I2cDriver;
+  address: number;
+  quantity: Quantity;
+  /** Where one address has several inputs: an ADS1115's channel, or a DS18B20's id, which is "" for the only one. */
+  input?: string;
+  /** An ADS1115's, in volts. */
+  fullScale?: number;
+  /** An INA219's, in ohms. */
+  shunt?: number;
+}
 
 export type SensorSource =
-  | { driver: I2cDriver; address: number; quantity: Quantity }
+  | ChipSource
   | { driver: "analog"; pin: number }
-  | { driver: "switch"; pin: number; activeLow: boolean }
+  | { driver: "switch"; pin: number; activeLow: boolean; latch?: boolean }
+  | { driver: "counter"; pin: number; activeLow: boolean; each: number }
   /** `source` is the absolute path of a module that exports a function `read`. Without one, the program does. */
   | { driver: "custom"; source?: string };
 
@@ -75,6 +98,8 @@ export type FleetSensor = SensorSource & {
   everyMs: number;
   /** Pairs of raw and true value, by rising raw value. None, or at least two. */
   calibrate: [number, number][];
+  /** Outside it, a reading is a fault. */
+  range?: [number, number];
   unit?: string;
   /** Home Assistant's. */
   deviceClass?: string;
@@ -89,11 +114,16 @@ export interface FleetOutput {
   floor?: string;
   maxOnMs?: number;
   restMs: number;
+  minOnMs?: number;
+  priority?: number;
+  /** Each pair is listed on both sides. */
+  interlocks?: { name: string; deadMs: number }[];
 }
 
-/** `value` is what the device is flashed with. A switch is 0 or 1 on the board and on the wire. */
+/** `value` is what the device is flashed with. On the board and on the wire a switch is 0 or 1, and a choice its place in the list. */
 export type FleetSetting =
   | { name: string; type: "number"; value: number; min?: number; max?: number; step?: number; unit?: string }
+  | { name: string; type: "choice"; value: string; choices: string[] }
   | { name: string; type: "boolean"; value: boolean };
 
 export type ChipId = "esp32" | "esp32s2" | "esp32s3" | "esp32c3";
@@ -109,6 +139,8 @@ export interface Board {
   w5500?: W5500Pins;
   /** Pins that are set at power-on, such as a switch for the sensors' supply. */
   presets: { pin: number; level: 0 | 1 }[];
+  /** The pin that powers its I2C port when it is driven against its resistor. */
+  i2cPower?: number;
 }
 
 export interface I2cPins {

@@ -107,6 +107,7 @@ function openMember(
     subscriptions,
     program: GATEWAY_PROGRAM + systoleVersion(),
     stateFile,
+    timezone: fleet.timezone,
     warn: log,
   });
 }

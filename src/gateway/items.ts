@@ -1,18 +1,22 @@
-export type ItemKind = "reading" | "output" | "setting";
-export type ItemValue = number | boolean;
+export type ItemKind = "reading" | "output" | "setting" | "button";
+/** Text is one of a setting's choices. */
+export type ItemValue = number | boolean | string;
 
-/** One reading, output or setting of a device. */
+/** One reading, output, setting or button of a device. */
 export interface Item {
   kind: ItemKind;
   name: string;
-  type: "number" | "boolean";
-  /** Null for a fault, and for everything of a device that is not present. */
+  type: "number" | "boolean" | "choice";
+  /** Null for a button, for a fault, and for everything of a device that is not present. */
   value: ItemValue | null;
   unit?: string;
   deviceClass?: string;
   min?: number;
   max?: number;
   step?: number;
+  choices?: string[];
+  /** A reading that only grows. */
+  isTotal?: boolean;
 }
 
 export interface DeviceItems {
@@ -32,7 +36,7 @@ export interface SubscriptionState {
   members: string[];
   state: string;
   intervalMs: number;
-  floors: { name: string; holder: string | null }[];
+  floors: { name: string; holder: string | null; holders?: string[] }[];
 }
 
 /** The fleet as one gateway sees it now. */

@@ -1,7 +1,13 @@
 import { createHash } from "node:crypto";
 import { join, relative } from "node:path";
 import type { TetherSettings, W5500Settings } from "../../devs/links/settings.js";
-import { type Provision, PROVISION_VERSION, provisionSettings } from "../../devs/provision.js";
+import {
+  type Provision,
+  PROVISION_VERSION,
+  provisionSettings,
+  type SettingProvision,
+  TOTAL_MARK,
+} from "../../devs/provision.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { printable, quote } from "../base/words.js";
 import { compile, type CompileOptions, type Firmware } from "./compile.js";
@@ -78,22 +84,32 @@ export function programTitle({ name, program }: FleetDevice): string {
 
 /** What a board is told. Of other devices it names only the voters, so adding a board changes no other's. */
 export function provisionOf(device: FleetDevice, { key, wifi }: Pick<Secrets, "key" | "wifi">): Provision {
+  const counters = device.sensors.filter(({ driver }) => driver === "counter");
+  const stored = [...device.stored, ...counters.map(({ name }) => ({ name: name + TOTAL_MARK, value: 0 }))];
   return {
     version: PROVISION_VERSION,
     name: device.name,
     key: Buffer.from(key).toString("hex"),
     subscriptions: device.subscriptions.map((one) => ({ ...one, invited: device.invited || undefined })),
-    sensors: device.sensors.map(({ name, everyMs, unit, calibrate }) => {
-      return { name, everyMs, unit, calibrate: calibrate.length > 0 ? calibrate : undefined };
+    sensors: device.sensors.map(({ name, everyMs, unit, calibrate, range }) => {
+      return { name, everyMs, unit, calibrate: calibrate.length > 0 ? calibrate : undefined, range };
     }),
-    outputs: device.outputs.map(({ name, floor, maxOnMs, restMs }) => ({ name, floor, maxOnMs, restMs })),
-    settings: device.settings.map((setting) => ({ name: setting.name, value: setting.value, ...rangeOf(setting) })),
+    outputs: device.outputs.map(({ name, floor, maxOnMs, restMs, minOnMs, priority, interlocks }) => {
+      return { name, floor, maxOnMs, restMs, minOnMs, priority, interlocks };
+    }),
+    settings: device.settings.map(settingOf),
+    ...(device.buttons.length > 0 && { buttons: device.buttons }),
+    ...(stored.length > 0 && { stored }),
     link: linkSettings(device.link, wifi),
   };
 }
 
-function rangeOf(setting: FleetSetting): { min?: number; max?: number } {
-  return setting.type === "number" ? { min: setting.min, max: setting.max } : {};
+function settingOf(setting: FleetSetting): SettingProvision {
+  const { name } = setting;
+  if (setting.type === "boolean") return { name, value: setting.value };
+  if (setting.type === "number") return { name, value: setting.value, min: setting.min, max: setting.max };
+  const { choices, value } = setting;
+  return { name, value: choices.indexOf(value), min: 0, max: choices.length - 1, choices };
 }
 
 function linkSettings(link: FleetLink, wifi: Secrets["wifi"]): TetherSettings | W5500Settings | undefined {

@@ -108,14 +108,12 @@ export function loadCompiler(): Compiler {
 }
 
 /**
- * The sources of "@devicescript/x", by path. Three I2C drivers are exported, which the stock package offers only
- * behind Jacdac servers; see devs/sensors/i2c.ts.
+ * The sources of "@devicescript/x", by path. One I2C driver is exported, which the stock package offers only behind
+ * Jacdac servers; see devs/sensors/chips/bme680.ts.
  */
 export function stockPackages(compiler: Compiler, config = compiler.resolveBuildConfig({})): Record<string, string> {
   const files = compiler.preludeFiles(config);
-  for (const driver of ["sht30", "aht20", "bme680"]) {
-    const path = `node_modules/@devicescript/drivers/src/${driver}.ts`;
-    files[path] = files[path].replace(/^class \w+Driver /m, "export $&");
-  }
+  const path = "node_modules/@devicescript/drivers/src/bme680.ts";
+  files[path] = files[path].replace(/^class \w+Driver /m, "export $&");
   return files;
 }

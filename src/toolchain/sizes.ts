@@ -31,6 +31,7 @@ const PART_NAMES: [RegExp, string][] = [
   [/^src\/protocol\/synapse\w*\/.*/, "synapses"],
   [/^src\/protocol\/(?!base\/)(\w+)\/.*/, "$1"],
   [/^src\/protocol\/.*/, "protocol base"],
+  [/^devs\/sensors\/chips\/(\w+)\..*/, "$1"],
   [/^devs\/sensors\/.*/, "sensors"],
   [/^devs\/api\/.*/, "device API"],
   [/^sim\/.*/, "simulator"],

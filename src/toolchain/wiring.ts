@@ -1,8 +1,14 @@
-import type { FleetDevice, FleetLink, FleetOutput, FleetSensor } from "../fleet/model.js";
+import { TOTAL_MARK } from "../../devs/provision.js";
+import { ADS1115_SCALES, I2C_CHIPS } from "../fleet/hardware/sensors.js";
+import type { ChipSource, FleetDevice, FleetLink, FleetOutput, FleetSensor } from "../fleet/model.js";
 import { outputRole, sensorRole } from "./roles.js";
 
 /** Every name from the fleet file enters the generated text through this, so it stays a string. */
 const literal = JSON.stringify;
+
+const SENSORS = "systole/devs/sensors";
+/** A Jacdac module may stand in for these. */
+const WITH_ROLE = ["sht30", "aht20", "bme680"];
 
 /** A module's text. Only what is used gets imported: each imported class costs heap. */
 class ModuleText {
@@ -51,13 +57,15 @@ export function wiringOf(device: FleetDevice): string {
     `{ ${pairs.flatMap(([key, value]) => (value ? `${literal(key)}: ${value}` : [])).join(", ")} }`;
   const wiring = fields([
     ["link", linkStarter(text, device.link)],
-    ["sensors", fields(device.sensors.map((sensor) => [sensor.name, sensorSource(text, sensor)]))],
+    ["sensors", fields(device.sensors.map((sensor) => [sensor.name, sensorSource(text, sensor, device.sensors)]))],
     ["outputs", fields(device.outputs.map((output) => [output.name, relay(text, output)]))],
   ]);
+  const { i2cPower } = device.board;
   const steps = [
     `${text.use("wire", "systole/devs/wiring.js")}(${wiring});`,
     `await ${text.use("startUp", "systole/devs/board/start-up.js")}();`,
     ...(device.link.type === "tether" ? [`await ${text.use("lendSocket", "systole/devs/board/channel.js")}();`] : []),
+    ...(i2cPower === undefined ? [] : [`await ${text.use("powerBus", `${SENSORS}/pins.js`)}(${text.pin(i2cPower)});`]),
   ];
   return text.endWith(steps.join("\n"));
 }
@@ -77,7 +85,7 @@ function linkStarter(text: ModuleText, link: FleetLink): string | undefined {
   return `${text.use("w5500", "systole/devs/links/w5500/w5500.js")}({ ${pins.join(", ")} })`;
 }
 
-function sensorSource(text: ModuleText, sensor: FleetSensor): string | undefined {
+function sensorSource(text: ModuleText, sensor: FleetSensor, all: FleetSensor[]): string | undefined {
   const fromClient = (client: string): string =>
     `${text.use("fromClient", "systole/devs/sensors/client.js")}(${client})`;
   switch (sensor.driver) {
@@ -85,7 +93,13 @@ function sensorSource(text: ModuleText, sensor: FleetSensor): string | undefined
       return sensor.source && text.useSource(sensor.source);
     case "analog":
       return fromClient(text.server("startPotentiometer", sensorRole(sensor.name), sensor.pin));
+    case "counter": {
+      const { pin, activeLow, each, name } = sensor;
+      return `${text.use("counter", `${SENSORS}/counter.js`)}(${text.pin(pin)}, ${activeLow}, ${each}, ${literal(name + TOTAL_MARK)})`;
+    }
     case "switch": {
+      if (sensor.latch)
+        return `${text.use("latch", `${SENSORS}/latch.js`)}(${text.pin(sensor.pin)}, ${sensor.activeLow}, ${literal(sensor.name)})`;
       // The runtime's switch server leaves its pin floating; its button server pulls it up or down.
       const button = text.server(
         "startButton",
@@ -96,12 +110,26 @@ function sensorSource(text: ModuleText, sensor: FleetSensor): string | undefined
       return `async () => Math.round((await ${text.constant(fromClient(button))}()) as number)`;
     }
     default: {
-      const drivers = "systole/devs/sensors/i2c.js";
-      const address = sensor.driver === "aht20" ? "" : sensor.address;
-      const chip = text.constant(`${text.use(sensor.driver, drivers)}(${address})`);
-      return `${text.use("fromChip", drivers)}(${chip}, ${literal(sensor.quantity)}, ${literal(sensorRole(sensor.name))})`;
+      const { driver, address, quantity, input = quantity, name } = sensor;
+      const sharers = all.flatMap((one) => ("address" in one && one.address === address ? [one] : []));
+      const maker = text.use(driver, `${SENSORS}/chips/${driver === "bme280" ? "bmp280" : driver}.js`);
+      const chip = text.constant(`${maker}(${chipArguments(sensor, sharers).map((one) => literal(one))})`);
+      if (!WITH_ROLE.includes(driver))
+        return `${text.use("fromBus", `${SENSORS}/chip.js`)}(${chip}, ${literal(input)})`;
+      return `${text.use("fromChip", `${SENSORS}/module.js`)}(${chip}, ${literal(quantity)}, ${literal(sensorRole(name))})`;
     }
   }
+}
+
+/** `sharers` are all the readings of that chip. */
+function chipArguments({ driver, address, shunt }: ChipSource, sharers: ChipSource[]): unknown[] {
+  if (driver === "ds18b20") return [sharers.map(({ input }) => input)];
+  if (driver === "ina219") return [address, shunt];
+  if (driver !== "ads1115") return I2C_CHIPS[driver].addresses.length > 1 ? [address] : [];
+  const inputs = sharers.map(({ input, fullScale = 0 }) => {
+    return { channel: Number(input), gain: ADS1115_SCALES.indexOf(fullScale), fullScale };
+  });
+  return [address, inputs];
 }
 
 function relay(text: ModuleText, { name, pin, activeLow }: FleetOutput): string {

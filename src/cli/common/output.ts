@@ -22,8 +22,8 @@ export function printTable(rows: string[][]): void {
 }
 
 /** As in `soil 31.5, pump on`. */
-export function formatValues(values: Record<string, number | boolean | null>, wordForNull: string): string {
-  const wordFor = (value: number | boolean | null): string =>
+export function formatValues(values: Record<string, number | boolean | string | null>, wordForNull: string): string {
+  const wordFor = (value: number | boolean | string | null): string =>
     typeof value === "boolean" ? (value ? "on" : "off") : String(value ?? wordForNull);
   return Object.entries(values)
     .map(([name, value]) => `${name} ${wordFor(value)}`)

@@ -21,6 +21,7 @@ const boardSchema = z.looseObject({
   pins: z.record(z.string(), z.int().min(0)),
   sPin: z.record(z.string(), z.literal([0, 1])).default({}),
   i2c: z.looseObject({ pinSDA: pinReference, pinSCL: pinReference }).optional(),
+  $i2cPower: z.string().optional(),
   led: z
     .looseObject({ pin: pinReference.optional(), type: z.int().default(0), activeHigh: z.boolean().default(false) })
     .optional(),
@@ -46,11 +47,11 @@ function bareBoard(chip: ChipId): Board {
 function readBoard(id: string, path: string): Board {
   // JSON is YAML, and this reader knows lines.
   const file = YamlFile.read(path);
-  const { devName, archId, pins, sPin, i2c, led } = file.decode(boardSchema);
+  const { devName, archId, pins, sPin, i2c, led, $i2cPower } = file.decode(boardSchema);
   const pinAt = (key: string, pin: number | string): number =>
     typeof pin === "number" ? pin : (pins[pin] ?? file.fail([key], `${quote(pin)} is not a label under "pins".`));
   const ethernet = (signal: string): number => pinAt("pins", `ETH_${signal}`);
-  const isFree = (label: string): boolean => !/^(#|@|ETH_)/.test(label) && !(label in sPin);
+  const isFree = (label: string): boolean => !/^(#|@|ETH_)/.test(label) && !(label in sPin) && label !== $i2cPower;
   return {
     id,
     title: devName,
@@ -71,5 +72,6 @@ function readBoard(id: string, path: string): Board {
           }
         : undefined,
     presets: Object.entries(sPin).map(([label, level]) => ({ pin: pinAt("sPin", label), level })),
+    i2cPower: $i2cPower === undefined ? undefined : pinAt("$i2cPower", $i2cPower),
   };
 }

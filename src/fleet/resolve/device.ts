@@ -2,19 +2,21 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { quote } from "../../base/words.js";
 import { boardCapacity } from "../../protocol/base/limits.js";
-import type { Board, FleetDevice, FleetOutput, FleetSubscription, I2cPins, Led } from "../model.js";
+import { STORED_MAX } from "../../protocol/upkeep/stored.js";
+import { I2C_CHIPS } from "../hardware/sensors.js";
+import type { Board, FleetDevice, FleetSubscription, I2cPins, Led } from "../model.js";
 import type { DeviceEntry } from "../schema/device.js";
 import type { FleetEntry } from "../schema/fleet.js";
 import { fold } from "../../base/spelling.js";
 import type { YamlFile, YamlPath } from "../../yaml/file.js";
 import { resolveLink } from "./link.js";
 import { checkDistinct, locateAll, type Located, lookUp } from "./names.js";
+import { resolveOutputs } from "./outputs.js";
 import { PinLedger } from "./pins.js";
 import { resolveSensors } from "./sensors.js";
 import { resolveSettings } from "./settings.js";
 
-/** Each is a service of the runtime, which has room for 32 with its own and the sensors'. */
-const OUTPUTS_MAX = 8;
+const BUTTONS_MAX = 8;
 
 /** What a device's entry may refer to. No other device is among it, so adding one changes no other. */
 export interface Surroundings {
@@ -28,7 +30,8 @@ export interface Surroundings {
   reportedPins: Set<string>;
 }
 
-type Named<Key extends "sensors" | "outputs" | "settings"> = Located<DeviceEntry[Key][string]> & { name: string };
+type Listing = "sensors" | "outputs" | "settings" | "stored";
+type Named<Key extends Listing> = Located<DeviceEntry[Key][string]> & { name: string };
 
 /** A device's entry laid over its kind's, while it is being resolved. */
 export class Draft {
@@ -46,7 +49,7 @@ export class Draft {
   }
 
   /** Each name with what the layers say of it, the kind's first. */
-  stacks<Key extends "sensors" | "outputs" | "settings">(key: Key): Named<Key>[][] {
+  stacks<Key extends Listing>(key: Key): Named<Key>[][] {
     const stacks = new Map<string, Named<Key>[]>();
     for (const layer of this.layers)
       for (const [name, value] of Object.entries(layer.value[key])) {
@@ -84,6 +87,10 @@ export function resolveDevice(surroundings: Surroundings, name: string): FleetDe
   const link = resolveLink(draft, board, pins);
   const led = resolveLed(draft, board, pins);
   const i2c = resolveI2c(draft, board, pins);
+  const sensors = resolveSensors(draft, pins, subscriptions[0]?.intervalMs ?? 0);
+  const floors = subscriptions.flatMap((one) => one.floors.map((floor) => floor.name));
+  const outputs = resolveOutputs(file, draft.stacks("outputs"), pins, Object.keys(entry.floors), floors);
+  const isBusFree = !i2c && board.i2c && pins.isFree(board.i2c.sda) && pins.isFree(board.i2c.scl);
   return {
     name,
     kind,
@@ -93,10 +100,14 @@ export function resolveDevice(surroundings: Surroundings, name: string): FleetDe
     link,
     subscriptions,
     invited: draft.get("join")?.value === "invited",
-    sensors: resolveSensors(draft, pins, subscriptions[0]?.intervalMs ?? 0),
-    outputs: resolveOutputs(draft, pins, subscriptions),
+    sensors,
+    outputs,
     settings: resolveSettings(file, draft.stacks("settings")),
+    buttons: resolveButtons(draft),
+    stored: resolveStored(draft),
+    timezone: entry.timezone,
     i2c,
+    spareI2c: isBusFree ? board.i2c : undefined,
     led,
   };
 }
@@ -135,7 +146,7 @@ function resolveLed(draft: Draft, board: Board, pins: PinLedger): Led | undefine
 /** The board's I2C pins stay free for other uses until something needs the bus. */
 function resolveI2c(draft: Draft, board: Board, pins: PinLedger): I2cPins | undefined {
   const sensors = draft.stacks("sensors").flatMap((stack) => stack.slice(-1));
-  const user = sensors.find(({ value }) => !["analog", "switch", "custom"].includes(value.driver));
+  const user = sensors.find(({ value }) => value.driver in I2C_CHIPS);
   const own = draft.get("i2c");
   const { value, path } = own ?? { value: user && board.i2c, path: user?.path ?? [] };
   if (user && !value)
@@ -146,17 +157,22 @@ function resolveI2c(draft: Draft, board: Board, pins: PinLedger): I2cPins | unde
   return { sda: claim("sda"), scl: claim("scl") };
 }
 
-function resolveOutputs(draft: Draft, pins: PinLedger, subscriptions: FleetSubscription[]): FleetOutput[] {
-  const { file, entry } = draft.surroundings;
-  const outputs = draft.stacks("outputs").flatMap((stack) => stack.slice(-1));
-  if (outputs.length > OUTPUTS_MAX)
-    file.report(outputs[OUTPUTS_MAX].path, `a board has at most ${OUTPUTS_MAX} outputs.`);
-  return outputs.map(({ name, value, path }) => {
-    const reference = value.floor && { value: value.floor, path: [...path, "floor"] };
-    const floor = reference ? lookUp(file, reference, Object.keys(entry.floors), "a floor") : undefined;
-    if (floor !== undefined && !subscriptions.some(({ floors }) => floors.some((one) => one.name === floor)))
-      file.report([...path, "floor"], `${quote(floor)} belongs to another subscription. Add the device to that one.`);
-    const pin = pins.claim({ value: value.pin, path: [...path, "pin"] }, "output", quote(name));
-    return { name, pin, activeLow: value.activeLow, floor, maxOnMs: value.maxOn, restMs: value.rest ?? 0 };
-  });
+function resolveButtons(draft: Draft): string[] {
+  const { value = [], path = [] } = draft.get("buttons") ?? {};
+  checkDistinct(draft.file, locateAll(value, path));
+  if (value.length > BUTTONS_MAX) draft.file.report(path, `a board has at most ${BUTTONS_MAX} buttons.`);
+  if (value.length > 0 && !draft.get("program"))
+    draft.file.report(path, 'only a program can answer a button. Give the device a "program".');
+  return value;
+}
+
+function resolveStored(draft: Draft): FleetDevice["stored"] {
+  const stored = draft.stacks("stored").flatMap((stack) => stack.slice(-1));
+  checkDistinct(
+    draft.file,
+    stored.map(({ name, path }) => ({ value: name, path })),
+  );
+  if (stored.length > STORED_MAX)
+    draft.file.report(stored[STORED_MAX].path, `a board stores at most ${STORED_MAX} numbers.`);
+  return stored.map(({ name, value }) => ({ name, value }));
 }

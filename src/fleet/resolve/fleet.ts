@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { formatDuration } from "../../base/duration.js";
 import { quote } from "../../base/words.js";
 import { boardCapacity, hostCapacity, MEMBERS_MAX, READINGS_MAX } from "../../protocol/base/limits.js";
+import { PLACES_MAX } from "../../protocol/floor/rules.js";
 import { listBoards } from "../hardware/boards.js";
 import type { Fleet, FleetDevice, FleetSubscription } from "../model.js";
 import type { FleetEntry } from "../schema/fleet.js";
@@ -38,12 +39,14 @@ export function resolveFleet(file: YamlFile, entry: FleetEntry, checkSources: bo
   for (const subscription of subscriptions) checkSubscription(file, entry, subscription, devices);
   checkAddresses(file, devices);
   file.check();
-  const { fleet: name, gateways, hosts } = entry;
+  rankFloors(subscriptions, devices);
+  const { fleet: name, timezone, gateways, hosts } = entry;
   return {
     name,
     file: file.name,
     folder,
     intervalMs,
+    timezone,
     gateways,
     hosts,
     subscriptions,
@@ -84,10 +87,24 @@ function addFloor(file: YamlFile, entry: FleetEntry, name: string, subscriptions
   checkDistinct(file, listed);
   const members = [...Object.keys(entry.devices), ...entry.hosts];
   const voters = listed.map((voter) => lookUp(file, voter, members, "a device, so it cannot vote") ?? voter.value);
-  home.floors.push({ name, voters, leaseMs: floor.lease ?? LEASE_INTERVALS * home.intervalMs });
+  const { holders = 1, lease = LEASE_INTERVALS * home.intervalMs } = floor;
+  home.floors.push({ name, voters, leaseMs: lease, ...(holders > 1 && { holders }) });
+  const places = home.floors.reduce((sum, one) => sum + (one.holders ?? 1), 0);
+  if (places > PLACES_MAX && places - holders <= PLACES_MAX)
+    file.report(
+      path,
+      `a subscription's floors have at most ${PLACES_MAX} holders in all. Move this one to another subscription.`,
+    );
   const limit = boardCapacity().floors;
   if (home.floors.length === limit + 1)
     file.report(path, `a subscription has at most ${limit} floors. Move this one to another subscription.`);
+}
+
+/** Those with no priority must know too: it is they who count how often they are passed over. */
+function rankFloors(subscriptions: FleetSubscription[], devices: FleetDevice[]): void {
+  const ranked = devices.flatMap(({ outputs }) => outputs).filter(({ priority }) => priority);
+  for (const floor of subscriptions.flatMap(({ floors }) => floors))
+    if (ranked.some((output) => output.floor === floor.name)) floor.ranked = true;
 }
 
 function checkSubscription(file: YamlFile, entry: FleetEntry, home: FleetSubscription, devices: FleetDevice[]): void {

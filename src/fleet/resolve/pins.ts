@@ -28,6 +28,10 @@ export class PinLedger {
     this.users.set(pin, { user });
   }
 
+  isFree(pin: number): boolean {
+    return !this.users.has(pin);
+  }
+
   claim({ value, path }: Located<PinEntry>, use: PinUse, user: string): number {
     const pin = this.numberOf(value);
     const fault = this.faultOf(pin, typeof value === "string" ? quote(value) : `pin ${value}`, use, user);

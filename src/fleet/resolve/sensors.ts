@@ -1,28 +1,16 @@
 import { quote } from "../../base/words.js";
 import { MEMBER_READINGS_MAX } from "../../protocol/base/limits.js";
-import type { FleetSensor, I2cDriver, Quantity } from "../model.js";
 import { announcementOf } from "../classes.js";
-import type { SensorEntry } from "../schema/device.js";
+import { I2C_CHIPS, QUANTITIES } from "../hardware/sensors.js";
+import type { ChipSource, FleetSensor, I2cDriver } from "../model.js";
+import type { SensorEntry } from "../schema/sensor.js";
 import type { YamlFile } from "../../yaml/file.js";
 import { faultOfName } from "../../yaml/values.js";
 import type { Draft } from "./device.js";
 import { checkDistinct, type Located } from "./names.js";
 import type { PinLedger } from "./pins.js";
 
-/** The first address is the usual one. */
-const I2C_CHIPS: Record<I2cDriver, { addresses: number[]; quantities: Quantity[] }> = {
-  sht30: { addresses: [0x44, 0x45], quantities: ["temperature", "humidity"] },
-  aht20: { addresses: [0x38], quantities: ["temperature", "humidity"] },
-  bme680: { addresses: [0x76, 0x77], quantities: ["temperature", "humidity", "pressure"] },
-};
-
-const MEANINGS: Record<Quantity, { unit: string; deviceClass: string }> = {
-  temperature: { unit: "°C", deviceClass: "temperature" },
-  humidity: { unit: "%", deviceClass: "humidity" },
-  pressure: { unit: "hPa", deviceClass: "atmospheric_pressure" },
-};
-
-type Basics = Pick<FleetSensor, "name" | "everyMs" | "calibrate" | "unit" | "deviceClass" | "binary">;
+type Basics = Pick<FleetSensor, "name" | "everyMs" | "calibrate" | "range" | "unit" | "deviceClass" | "binary">;
 
 export function resolveSensors(draft: Draft, pins: PinLedger, intervalMs: number): FleetSensor[] {
   const readings = draft.stacks("sensors").flatMap((stack) => {
@@ -31,10 +19,13 @@ export function resolveSensors(draft: Draft, pins: PinLedger, intervalMs: number
       name,
       everyMs: value.every ?? intervalMs,
       calibrate: resolveCalibration(draft.file, { value, path }),
+      ...("range" in value && value.range && { range: value.range }),
       unit: "unit" in value ? value.unit : undefined,
       deviceClass: value.class,
       binary: value.driver === "switch",
     };
+    if (basics.range && basics.range[0] >= basics.range[1])
+      draft.file.report([...path, "range"], "no value lies in this range. Write [least, most].");
     return readingsOf(draft, pins, { value, path }, basics).map((sensor) => ({ sensor, value: sensor.name, path }));
   });
   checkDistinct(draft.file, readings);
@@ -58,11 +49,13 @@ function readingsOf(draft: Draft, pins: PinLedger, entry: Located<SensorEntry>, 
     const source = value.source ? draft.sourceAt({ value: value.source, path: [...path, "source"] }) : undefined;
     return [{ ...basics, driver: "custom", source }];
   }
-  if (value.driver !== "analog" && value.driver !== "switch") return chipReadings(draft.file, { value, path }, basics);
+  if (!("pin" in value)) return chipReadings(draft.file, { value, path }, basics);
   const use = value.driver === "analog" ? "analog" : "input";
   const pin = pins.claim({ value: value.pin, path: [...path, "pin"] }, use, quote(basics.name));
   if (value.driver === "analog") return [{ ...basics, driver: "analog", pin }];
-  return [{ ...basics, driver: "switch", pin, activeLow: value.activeLow }];
+  const { activeLow } = value;
+  if (value.driver === "counter") return [{ ...basics, driver: "counter", pin, activeLow, each: value.each }];
+  return [{ ...basics, driver: "switch", pin, activeLow, ...(value.latch && { latch: true }) }];
 }
 
 function chipReadings(
@@ -79,27 +72,51 @@ function chipReadings(
   const wanted = [value.measure ?? quantities].flat();
   for (const quantity of wanted.filter((one) => !quantities.includes(one)))
     file.report([...path, "measure"], `${driver} does not measure ${quantity}, only ${quantities.join(" and ")}.`);
-  for (const key of ["unit", "class", "calibrate"] as const)
+  for (const key of ["unit", "class", "calibrate", "range"] as const)
     if (wanted.length > 1 && value[key] !== undefined)
       file.report([...path, key], `"${key}" suits one quantity, and ${driver} has several. Choose it with "measure".`);
   return wanted.map((quantity) => {
     const name = wanted.length > 1 ? `${basics.name}.${quantity}` : basics.name;
     const fault = faultOfName(name);
     if (fault) file.report(path, `${fault} Shorten ${quote(basics.name)}.`);
-    const { unit = MEANINGS[quantity].unit, deviceClass = MEANINGS[quantity].deviceClass } = basics;
-    return { ...basics, name, unit, deviceClass, driver, address, quantity };
+    const usual = QUANTITIES[quantity];
+    // Volts that are calibrated, or centimetres, often stand for something else.
+    const isOther = ["voltage", "distance"].includes(quantity) && (basics.unit ?? usual.unit) !== usual.unit;
+    const { unit = usual.unit, deviceClass = isOther ? undefined : usual.deviceClass } = basics;
+    return { ...basics, name, unit, deviceClass, driver, address, quantity, ...detailsOf(value) };
   });
+}
+
+function detailsOf(entry: SensorEntry): Partial<ChipSource> {
+  if (entry.driver === "ads1115") return { input: String(entry.channel), fullScale: entry.fullScale };
+  if (entry.driver === "ds18b20") return { input: entry.id ?? "" };
+  return entry.driver === "ina219" ? { shunt: entry.shunt } : {};
 }
 
 /** Two entries may share a chip, one for each quantity. The same quantity twice is two chips at one address. */
 function checkChipsReadOnce(file: YamlFile, readings: (Located<string> & { sensor: FleetSensor })[]): void {
   const readers = new Map<string, string>();
+  const firsts = new Map<number, ChipSource & { name: string }>();
   for (const { sensor, path } of readings) {
     if (!("quantity" in sensor)) continue;
-    const subject = `the ${sensor.quantity} at I2C address ${hex(sensor.address)}`;
+    const at = `at I2C address ${hex(sensor.address)}`;
+    const subject = `the ${sensor.quantity} ${sensor.input ? `of ${sensor.input} ` : ""}${at}`;
+    const own = { ads1115: '"channel"', ds18b20: '"id"' }[sensor.driver as string];
     const reader = readers.get(subject);
-    if (reader === undefined) readers.set(subject, sensor.name);
-    else file.report(path, `${quote(reader)} already reads ${subject}. Give a second chip its own "address".`);
+    const first = firsts.get(sensor.address) ?? sensor;
+    firsts.set(sensor.address, first);
+    readers.set(subject, reader ?? sensor.name);
+    if (reader !== undefined)
+      file.report(
+        path,
+        `${quote(reader)} already reads ${subject}. Give ${own ? `each its own ${own}` : 'a second chip its own "address"'}.`,
+      );
+    else if (first.driver !== sensor.driver)
+      file.report(path, `${quote(first.name)} is a ${first.driver} ${at} too. Give one of them another "address".`);
+    else if (first.shunt !== sensor.shunt)
+      file.report(path, `${quote(first.name)} is the same chip, and has another "shunt". Give both the same.`);
+    else if (first !== sensor && (first.input === "" || sensor.input === ""))
+      file.report(path, `${quote(first.name)} is on the same 1-Wire bus. Give each probe its "id".`);
   }
 }
 

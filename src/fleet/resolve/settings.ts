@@ -1,8 +1,9 @@
 import { quote } from "../../base/words.js";
 import { SETTINGS_MAX } from "../../protocol/upkeep/wire.js";
 import type { FleetSetting } from "../model.js";
+import { choiceMeant } from "../setting-values.js";
 import type { SettingEntry } from "../schema/device.js";
-import { suggest } from "../../base/spelling.js";
+import { notAmong, suggest } from "../../base/spelling.js";
 import type { YamlFile } from "../../yaml/file.js";
 import { checkDistinct, type Located } from "./names.js";
 
@@ -27,9 +28,29 @@ export function resolveSettings(file: YamlFile, stacks: Layer[][]): FleetSetting
 
 function resolveSetting(file: YamlFile, stack: Layer[]): FleetSetting {
   const declarations = stack.map(({ value }) => (typeof value === "object" ? value : { default: value }));
-  const { default: value, ...range }: Extract<SettingEntry, object> = Object.assign({}, ...declarations);
+  const merged: Extract<SettingEntry, object> = Object.assign({}, ...declarations);
+  const { choices, default: value = choices?.[0], ...range } = merged;
   const { name, path } = stack[stack.length - 1];
-  if (typeof value !== typeof declarations[0].default)
+  if (choices) {
+    checkDistinct(
+      file,
+      choices.map((choice) => ({ value: choice, path })),
+    );
+    if (Object.keys(range).length > 0)
+      file.report(path, `${quote(name)} has choices, so it has no ${Object.keys(range).join(" or ")}.`);
+    const chosen = choiceMeant(value, choices);
+    if (chosen === undefined) file.report(path, notAmong(String(value), choices, `a choice of ${quote(name)}`));
+    return { name, type: "choice", value: chosen ?? choices[0], choices };
+  }
+  if (value === undefined || typeof value === "string") {
+    const cause =
+      value === undefined
+        ? `${quote(name)} has no "default". Add it`
+        : `${quote(value)} is not a number, nor true or false. For a word, list "choices"`;
+    file.report(path, `${cause}.`);
+    return { name, type: "number", value: 0 };
+  }
+  if (typeof value !== typeof (declarations[0].default ?? value))
     file.report(
       path,
       `${quote(name)} must be ${typeof value === "number" ? "true or false" : "a number"}, as in its kind.`,

@@ -1,62 +1,16 @@
 import { z } from "zod";
-import { INTERVAL_MS_MAX, INTERVAL_MS_MIN } from "../../protocol/base/limits.js";
+import { INTERVAL_MS_MIN } from "../../protocol/base/limits.js";
+import { PRIORITY_MAX } from "../../protocol/floor/rules.js";
 import { DEFAULT_PORT } from "../../protocol/tether/wire.js";
 import { interval, name, time } from "../../yaml/values.js";
 import { endpoint, ipAddress, ipEndpoint, subnetAddress } from "./addresses.js";
+import { activeLow, pin, sensorSchema, unit } from "./sensor.js";
 
-const CALIBRATION_POINTS_MAX = 8;
 export const GATEWAYS_MAX = 4;
 const PEERS_MAX = 8;
+/** Each is held in the board's settings, and on its heap. */
+const CHOICES_MAX = 16;
 const DAY_MS = 86_400_000;
-
-const pin = z.union([z.int().min(0), z.string()]).describe("A GPIO number, or a label printed on the board.");
-const unit = z.string().max(16).describe("The unit that is shown beside the value.");
-const activeLow = z.boolean().default(false);
-const quantity = z.enum(["temperature", "humidity", "pressure"]);
-const measure = "What to share. One quantity keeps the sensor's name; several are named SENSOR.QUANTITY.";
-
-const sensorBasics = {
-  every: time(INTERVAL_MS_MIN, INTERVAL_MS_MAX).optional().describe("The read period. Default: the interval."),
-  unit: unit.optional(),
-  class: z.string().optional().describe("Home Assistant's device class, such as moisture or door."),
-  calibrate: z
-    .array(z.tuple([z.number(), z.number()], { error: "a calibration point is a pair: [raw, true]." }))
-    .min(2)
-    .max(CALIBRATION_POINTS_MAX)
-    .optional()
-    .describe("Pairs of [raw, true] values, joined by straight lines."),
-};
-
-const chipBasics = {
-  address: z.int().optional().describe("The I2C address, if it is not the chip's usual one."),
-  measure: z
-    .union([quantity, z.array(quantity).min(1)])
-    .optional()
-    .describe(measure),
-  ...sensorBasics,
-};
-
-const sensorSchema = z.discriminatedUnion("driver", [
-  z.strictObject({ driver: z.literal("sht30").describe("Temperature and humidity, on I2C."), ...chipBasics }),
-  z.strictObject({ driver: z.literal("aht20").describe("Temperature and humidity, on I2C."), ...chipBasics }),
-  z.strictObject({
-    driver: z.literal("bme680").describe("Temperature, humidity and pressure, on I2C."),
-    ...chipBasics,
-  }),
-  z.strictObject({ driver: z.literal("analog").describe("A voltage, read as 0 to 1."), pin, ...sensorBasics }),
-  z.strictObject({
-    driver: z.literal("switch").describe("A contact, read as 0 or 1."),
-    pin,
-    activeLow: activeLow.describe("It reads 1 when the pin is connected to ground."),
-    every: sensorBasics.every,
-    class: sensorBasics.class,
-  }),
-  z.strictObject({
-    driver: z.literal("custom").describe("Your own code."),
-    source: z.string().optional().describe("A TypeScript file that exports a function named read."),
-    ...sensorBasics,
-  }),
-]);
 
 const outputSchema = z.strictObject({
   driver: z.literal("relay").optional(),
@@ -69,16 +23,26 @@ const outputSchema = z.strictObject({
   rest: time(0, 7 * DAY_MS)
     .optional()
     .describe("The least pause after a run."),
+  minOn: time(0, 7 * DAY_MS)
+    .optional()
+    .describe("The least run. Only stop(), or a fault, ends one sooner."),
+  priority: z.int().min(0).max(PRIORITY_MAX).optional().describe("The higher gets the floor first. Default: 0."),
+  interlock: z
+    .union([name, z.array(name)])
+    .optional()
+    .describe("Outputs of this device that it is never on with."),
+  deadTime: time(0, DAY_MS).optional().describe("The least time between its run and theirs."),
 });
 
-const settingValue = z.union([z.number(), z.boolean()]);
+const settingValue = z.union([z.number(), z.boolean(), z.string()]);
 const settingSchema = z.union([
   settingValue,
   z.strictObject({
-    default: settingValue.describe("A number, or true or false for a switch."),
+    default: settingValue.optional().describe("A number, true or false for a switch, or one of the choices."),
+    choices: z.array(name).min(2).max(CHOICES_MAX).optional().describe("The words that it can be."),
     min: z.number().optional(),
     max: z.number().optional(),
-    step: z.number().positive().optional().describe("The step of Home Assistant's control."),
+    step: z.number().positive().optional().describe("A new value must be a whole number of these from min, or from 0."),
     unit: unit.optional(),
   }),
 ]);
@@ -124,7 +88,9 @@ export const kindSchema = z.strictObject({
   settings: z
     .record(name, settingSchema)
     .default({})
-    .describe("Numbers and switches that can change over the network."),
+    .describe("Numbers, switches and choices that can change over the network."),
+  buttons: z.array(name).optional().describe("What can be pressed over the network. The program's onButton gets it."),
+  stored: z.record(name, z.number()).default({}).describe("Numbers that the program keeps, with their first values."),
 });
 
 export const deviceSchema = z.strictObject({
@@ -133,6 +99,5 @@ export const deviceSchema = z.strictObject({
 });
 
 export type DeviceEntry = z.output<typeof deviceSchema>;
-export type SensorEntry = z.output<typeof sensorSchema>;
 export type SettingEntry = z.output<typeof settingSchema>;
 export type PinEntry = z.output<typeof pin>;

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { fold, suggest } from "../../base/spelling.js";
 import { quote } from "../../base/words.js";
+import { PLACES_MAX } from "../../protocol/floor/rules.js";
 import { TYPE_BYTES_MAX } from "../../protocol/groups/limits.js";
 import { INTERVAL_MS_MAX, INTERVAL_MS_MIN, MEMBERS_MAX } from "../../protocol/base/limits.js";
 import { DEFAULT_PORT } from "../../protocol/tether/wire.js";
@@ -20,6 +22,19 @@ const topicPrefix = textAs((text, refuse) =>
     ? text
     : refuse(`${quote(text)} cannot start a topic. Leave out + and #, a leading $, and a slash at either end.`),
 );
+
+const timezone = textAs((text, refuse) => {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone: text.trim().replaceAll(" ", "_") }).resolvedOptions().timeZone;
+  } catch {
+    const zones = Intl.supportedValuesOf("timeZone");
+    const city = zones.find((zone) => fold(zone).endsWith(`/${fold(text).replaceAll(" ", "_")}`));
+    const hint = suggest(city ?? text, zones);
+    return refuse(
+      `${quote(text)} is not a time zone. ${hint.startsWith("Did") ? hint : "Write one such as Europe/Berlin."}`,
+    );
+  }
+});
 
 /** A secret has no place in a file that is shared and committed. */
 const secret = (key: string): z.ZodType =>
@@ -68,6 +83,7 @@ const floorSchema = z.strictObject({
   lease: time(INTERVAL_MS_MIN, 24 * INTERVAL_MS_MAX)
     .optional()
     .describe("Default: 7 intervals."),
+  holders: z.int().min(1).max(PLACES_MAX).optional().describe("How many may hold it at once. Default: 1."),
   subscription: name.optional().describe("Default: the one named after the fleet."),
 });
 
@@ -75,13 +91,14 @@ export const fleetSchema = z.strictObject({
   version: z.literal(1, { error: 'this Systole reads only "version: 1". Upgrade it, or correct the number.' }),
   fleet: name.describe("The fleet's name, and that of its first subscription."),
   interval: interval.optional().describe("The wait between pulses. Default: 1s."),
+  timezone: timezone.optional().describe("Such as Europe/Berlin. Gateways then tell programs the time of day."),
   gateways: gatewayList.default([]).describe("The machines that run systole gateway. Wi-Fi boards try them in order."),
   hosts: z.array(name).default([]).describe("Members that are not boards, such as gateways. They may vote."),
   subscriptions: z
     .record(name, z.strictObject({ interval: interval.optional() }))
     .default({})
     .describe("Further subscriptions."),
-  floors: z.record(name, floorSchema).default({}).describe("Named rights that at most one device holds."),
+  floors: z.record(name, floorSchema).default({}).describe("Named rights that one device holds at a time, or a few."),
   kinds: z.record(name, kindSchema).default({}).describe("What several devices have in common."),
   devices: z.record(name, deviceSchema).default({}).describe("The boards, by name."),
   gateway: gatewaySchema.prefault({}).describe("What systole gateway does."),

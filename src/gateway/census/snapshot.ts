@@ -30,7 +30,11 @@ export function stateOf(subscription: Subscription): SubscriptionState {
     members: isIn ? roster.names() : [],
     state: isIn ? round.state() : "",
     intervalMs: subscription.waitMs(),
-    floors: floors.all.map((floor) => ({ name: floor.name, holder: floor.holder() || null })),
+    floors: floors.all.map((floor) => ({
+      name: floor.name,
+      holder: floor.holder() || null,
+      ...((floor.holdersMax ?? 1) > 1 && { holders: floor.holders() }),
+    })),
   };
 }
 
@@ -43,7 +47,7 @@ export function itemsOf(census: Census, name: string): DeviceItems {
   for (const [kind, itemName, value] of sighting ? valuesIn(sighting) : []) {
     let item = items.find((other) => other.kind === kind && other.name === itemName);
     if (!item) items.push((item = { kind, name: itemName, type: typeOf(value), value: null }));
-    if (isPresent && value !== null) item.value = item.type === "boolean" ? Boolean(value) : Number(value);
+    if (isPresent && value !== null) item.value = valueOf(item, value);
   }
   return {
     name,
@@ -55,17 +59,24 @@ export function itemsOf(census: Census, name: string): DeviceItems {
   };
 }
 
+function valueOf({ type, choices }: Item, value: ItemValue): ItemValue | null {
+  if (choices) return choices[Number(value)] ?? null;
+  return type === "boolean" ? Boolean(value) : Number(value);
+}
+
 function typeOf(value: ItemValue | null): Item["type"] {
   return typeof value === "boolean" ? "boolean" : "number";
 }
 
-function listedItems({ sensors, outputs, settings }: FleetDevice): Item[] {
+function listedItems({ sensors, outputs, settings, buttons }: FleetDevice): Item[] {
   return [
-    ...sensors.map(({ name, binary, unit, deviceClass }): Item => {
-      return { kind: "reading", name, type: binary ? "boolean" : "number", value: null, unit, deviceClass };
+    ...sensors.map(({ name, driver, binary, unit, deviceClass }): Item => {
+      const total = driver === "counter" && { isTotal: true };
+      return { kind: "reading", name, type: binary ? "boolean" : "number", value: null, unit, deviceClass, ...total };
     }),
     ...outputs.map(({ name }): Item => ({ kind: "output", name, type: "boolean", value: null })),
     ...settings.map((setting): Item => ({ ...setting, kind: "setting", value: null })),
+    ...buttons.map((name): Item => ({ kind: "button", name, type: "boolean", value: null })),
   ];
 }
 

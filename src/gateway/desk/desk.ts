@@ -4,6 +4,7 @@ import type { Census } from "../census/census.js";
 import type { Evidence } from "../census/evidence.js";
 import type { Updates } from "../updates/updates.js";
 import { type AssertionRequest, Assertions, type SubscriptionVerdict } from "./assertions.js";
+import { type Press, press } from "./buttons.js";
 import { listGroups, type SubscriptionGroups } from "./groups.js";
 import { KeyChanges } from "./key-changes.js";
 import { subscriptionNamed } from "./look-up.js";
@@ -50,6 +51,10 @@ export class Desk {
 
   hasSetting(request: SetRequest): boolean {
     return this.settings.isInForce(request);
+  }
+
+  press(request: Press): Promise<Press> {
+    return press(this.census, this.sender, request);
   }
 
   set(request: SetRequest): Promise<SetResult> {

@@ -33,6 +33,8 @@ export const setRequest = z.strictObject({
   value: z.union([z.number(), z.boolean(), z.string()]),
 });
 
+export const pressRequest = z.strictObject({ device: name, button: name });
+
 export const keyChangeRequest = z.strictObject({
   key: hex(8),
   sealed: hex(13 + 32 + 8),

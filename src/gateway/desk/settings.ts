@@ -1,12 +1,12 @@
 import { InputError, OperationError } from "../../base/errors.js";
-import { quote, shellWord } from "../../base/words.js";
+import { shellWord } from "../../base/words.js";
+import { deviceValue } from "../../fleet/setting-values.js";
 import type { SetReport } from "../../protocol/upkeep/client.js";
 import type { Census } from "../census/census.js";
 import { itemsOf } from "../census/snapshot.js";
-import type { Item, ItemValue } from "../items.js";
+import type { ItemValue } from "../items.js";
 import { lookUp } from "./look-up.js";
 
-const SWITCH_WORDS = new Map(Object.entries({ true: true, on: true, 1: true, false: false, off: false, 0: false }));
 /** For each device, with the one under way. */
 const WAITING_MAX = 64;
 
@@ -14,7 +14,7 @@ export interface SetRequest {
   device: string;
   setting: string;
   /** Text is read as the setting's type. */
-  value: ItemValue | string;
+  value: ItemValue;
 }
 
 export interface SetResult {
@@ -22,6 +22,9 @@ export interface SetResult {
   setting: string;
   value: ItemValue;
 }
+
+/** `held` is the value as the device holds it. */
+type Change = SetResult & { held: number | boolean };
 
 /** A device's settings have one revision, for which changes would compete. So they go one at a time, in order. */
 export class Settings {
@@ -61,7 +64,7 @@ export class Settings {
   }
 }
 
-function readChange(census: Census, request: SetRequest): SetResult {
+function readChange(census: Census, request: SetRequest): Change {
   const device = lookUp(request.device, census.names(), "a device of this fleet");
   const { items, isComplete } = itemsOf(census, device);
   const settings = items.filter(({ kind }) => kind === "setting");
@@ -69,33 +72,24 @@ function readChange(census: Census, request: SetRequest): SetResult {
   if (settings.length === 0) throw new InputError(`${device} has no settings. Give it some in the fleet file`);
   const names = settings.map(({ name }) => name);
   const setting = lookUp(request.setting, names, `a setting of ${device}`);
-  return { device, setting, value: valueFor(settings[names.indexOf(setting)], String(request.value)) };
+  const item = settings[names.indexOf(setting)];
+  const held = deviceValue(item, request.value);
+  return { device, setting, held, value: item.choices?.[Number(held)] ?? held };
 }
 
-async function store(census: Census, { device, setting, value }: SetResult): Promise<SetResult> {
+async function store(census: Census, { device, setting, value, held }: Change): Promise<SetResult> {
   const client = census.clientFor(device);
   if (!client) throw absenceOf(device);
   if (!client.hasRoom()) throw new OperationError("The gateway has too many questions open. Try again shortly");
   const report = await new Promise<SetReport>((resolve) =>
-    census.host.call(() => client.set(device, setting, value, resolve)),
+    census.host.call(() => client.set(device, setting, held, resolve)),
   );
   if (report.outcome !== "stored") throw refusalOf(report, { device, setting, value });
-  return { device, setting, value: report.value ?? value };
+  return { device, setting, value };
 }
 
-function absenceOf(device: string): Error {
+export function absenceOf(device: string): Error {
   return new OperationError(`${device} is not here now, so nothing was changed. Run: systole status`);
-}
-
-function valueFor({ name, type }: Item, written: string): ItemValue {
-  const text = written.trim().toLowerCase();
-  if (type === "boolean") {
-    const value = SWITCH_WORDS.get(text);
-    if (value === undefined) throw new InputError(`${quote(written)} is no value for ${name}. Write true or false`);
-    return value;
-  }
-  if (/^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/.test(text) && Number.isFinite(Number(text))) return Number(text);
-  throw new InputError(`${quote(written)} is no value for ${name}. Write a number, as in 42 or 0.5`);
 }
 
 function refusalOf({ outcome, min = -Infinity, max = Infinity }: SetReport, asked: SetResult): Error {

@@ -34,6 +34,9 @@ export interface DeviceStatus {
   readings: Record<string, ItemValue | null>;
   outputs: Record<string, ItemValue | null>;
   settings: Record<string, ItemValue | null>;
+  /** For each setting that has them. */
+  choices: Record<string, string[]>;
+  buttons: string[];
   health: Health | null;
   /** For a board of the fleet file: its build, its last panic and why it last restarted. */
   board: BoardReport | null;
@@ -80,6 +83,8 @@ function deviceStatus(census: Census, clues: Clue[], name: string, reports: Boar
     readings: valuesOf("reading"),
     outputs: valuesOf("output"),
     settings: valuesOf("setting"),
+    choices: Object.fromEntries(items.flatMap((item) => (item.choices ? [[item.name, item.choices]] : []))),
+    buttons: items.filter(({ kind }) => kind === "button").map((item) => item.name),
     health: healthOf(census, name),
     board: reports.find((report) => report.name === name) ?? null,
   };

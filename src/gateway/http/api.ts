@@ -4,7 +4,7 @@ import type { EventStream } from "../../http/event-stream.js";
 import { HttpError, readJson, sendJson } from "../../http/messages.js";
 import type { Route } from "../../http/server.js";
 import type { Desk } from "../desk/desk.js";
-import { assertionRequest, keyChangeRequest, sendRequest, setRequest } from "../desk/requests.js";
+import { assertionRequest, keyChangeRequest, pressRequest, sendRequest, setRequest } from "../desk/requests.js";
 import { API_ROOT } from "./paths.js";
 import { type Endpoint, updateEndpoints } from "./update-api.js";
 
@@ -21,6 +21,7 @@ function endpointsOf(desk: Desk): Map<string, Endpoint> {
     assertion("cede"),
     ["POST send", async (request) => desk.send(parseRequest(sendRequest, await readJson(request)))],
     ["POST set", async (request) => desk.set(parseRequest(setRequest, await readJson(request)))],
+    ["POST press", async (request) => desk.press(parseRequest(pressRequest, await readJson(request)))],
     [
       "PUT key-change",
       async (request) => desk.keyChanges.advance(parseRequest(keyChangeRequest, await readJson(request))),

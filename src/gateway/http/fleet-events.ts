@@ -2,6 +2,7 @@ import type { HostEvent, TraceLine } from "../../trace/events.js";
 import type { Subscription } from "../../protocol/subscription.js";
 import type { Controls } from "../../protocol/upkeep/reports.js";
 import type { Census } from "../census/census.js";
+import { itemsOf } from "../census/snapshot.js";
 import { listGroups } from "../desk/groups.js";
 
 /** Synapses and interests settle within a few rounds of a change. One survey then serves for all of it. */
@@ -10,7 +11,7 @@ const SURVEY_ROUNDS = 3;
 /** Tells, as events, what the gateway learns of other devices. Each is told when it changes. */
 export class FleetEvents {
   private readonly told = new Map<string, string>();
-  private readonly holders = new Map<object, string>();
+  private readonly holders = new Map<object, string[]>();
   private readonly surveys = new Map<Subscription, { shape: string; steadyRounds: number }>();
 
   constructor(
@@ -47,19 +48,23 @@ export class FleetEvents {
   private tellControls(device: string, now: Controls, before: Controls | undefined): void {
     for (const { name, on } of now.outputs)
       if (before?.outputs.find((old) => old.name === name)?.on !== on) this.tell(device, { event: "output", name, on });
-    for (const { name, value } of now.settings)
+    const { items } = itemsOf(this.census, device);
+    for (const { name, value } of now.settings) {
+      const choices = items.find((item) => item.kind === "setting" && item.name === name)?.choices;
       if (before?.settings.find((old) => old.name === name)?.value !== value)
-        this.tell(device, { event: "setting", name, value });
+        this.tell(device, { event: "setting", name, value: choices?.[Number(value)] ?? value });
+    }
   }
 
   private tellFloors(subscription: Subscription): void {
     for (const floor of subscription.floors.all) {
       const { name } = floor;
-      const [last, holder] = [this.holders.get(floor) ?? "", floor.holder()];
-      if (holder === last) continue;
-      this.holders.set(floor, holder);
-      if (last !== "") this.tell(last, { event: "floor", name, held: false }, subscription);
-      if (holder !== "") this.tell(holder, { event: "floor", name, held: true }, subscription);
+      const [last, holders] = [this.holders.get(floor) ?? [], floor.holders()];
+      this.holders.set(floor, holders);
+      for (const gone of last.filter((one) => !holders.includes(one)))
+        this.tell(gone, { event: "floor", name, held: false }, subscription);
+      for (const come of holders.filter((one) => !last.includes(one)))
+        this.tell(come, { event: "floor", name, held: true }, subscription);
     }
   }
 

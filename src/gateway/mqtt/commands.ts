@@ -60,6 +60,7 @@ export class Commands {
           report: () => desk.hasSetting({ device, setting, value }) || this.refuse(topic, UNANSWERED),
         }),
     });
+    this.take({ filter: "device/+/button/+/press", run: ([device, button]) => desk.press({ device, button }) });
     this.takeSends("send", (_, payload) => parsePayload(z.unknown(), payload));
     this.takeSends("send/+", ([type], body) => ({ type, body }));
     this.takeSends("send/+/+", ([type, to], body) => ({ type, to, body }));

@@ -5,6 +5,8 @@ import { escapeBytes, itemKey, matchTopic, toLevel, type Topics } from "./topics
 /** Home Assistant would otherwise keep a number within 1 to 100, in whole steps. */
 const UNBOUNDED = 1e9;
 const STEP_MIN = 0.001;
+/** The classes under which it takes a counter as a total that only grows. */
+const GROWING = [undefined, "distance", "duration", "energy", "gas", "precipitation", "volume", "water"];
 
 /** Home Assistant's ids hold only `[a-zA-Z0-9_-]`. A `_` here starts two hex digits, so `__` can join names. */
 function toId(...names: string[]): string {
@@ -44,8 +46,7 @@ export class HomeAssistant {
     const config = {
       name: item.name,
       unique_id: `${this.nodeId}__${objectId}`,
-      state_topic: stateTopic,
-      value_template: "{{ value_json.value }}",
+      ...(item.kind !== "button" && { state_topic: stateTopic, value_template: "{{ value_json.value }}" }),
       ...details,
       availability: gateways.map((gateway) => ({
         topic: this.topics.gateway(gateway),
@@ -70,15 +71,18 @@ function byteOf(_match: string, hex: string): string {
 
 function componentOf(item: Item, stateTopic: string): [string, object] {
   const announcement = announcementOf({ ...item, isBinary: item.type === "boolean" });
-  const { unit: unit_of_measurement, deviceClass: device_class, stateClass: state_class } = announcement;
+  const { unit: unit_of_measurement, deviceClass: device_class, stateClass } = announcement;
+  const state_class = item.isTotal && GROWING.includes(device_class) ? "total_increasing" : stateClass;
   // A template renders JSON's true and false as Python writes them.
   const [on, off] = ["True", "False"];
+  if (item.kind === "button") return ["button", { command_topic: `${stateTopic}/press` }];
   if (item.kind !== "setting") {
     return item.type === "boolean"
       ? ["binary_sensor", { device_class, payload_on: on, payload_off: off }]
       : ["sensor", { device_class, unit_of_measurement, state_class }];
   }
   const command = { command_topic: `${stateTopic}/set`, entity_category: "config" };
+  if (item.choices) return ["select", { command_topic: command.command_topic, options: item.choices }];
   if (item.type === "boolean")
     return ["switch", { ...command, state_on: on, state_off: off, payload_on: "true", payload_off: "false" }];
   const { min = -UNBOUNDED, max = UNBOUNDED, step = STEP_MIN } = item;

@@ -7,7 +7,7 @@ import type { Available, Presences } from "./presence.js";
 import { RetainedTopics } from "./retained.js";
 import { fromLevel, itemKey, matchTopic, toLevel, type Topics } from "./topics.js";
 
-const valueSchema = z.object({ value: z.union([z.number(), z.boolean(), z.null()]) });
+const valueSchema = z.object({ value: z.union([z.number(), z.boolean(), z.string(), z.null()]) });
 const stateSchema = z.object({ gateway: z.string(), at: z.string() });
 
 export interface PublisherOptions {
@@ -62,7 +62,7 @@ export class Publisher {
     const { topics, homeAssistant, presences } = this.options;
     const topic = topics.item(device.name, item.kind, item.name);
     wanted.add(topic);
-    if (!this.publishValue(topic, item)) return false;
+    if (item.kind !== "button" && !this.publishValue(topic, item)) return false;
     if (!homeAssistant) return true;
     const [configTopic, config] = homeAssistant.describe(device, item, presences.names());
     wanted.add(configTopic);
@@ -132,7 +132,7 @@ export class Publisher {
 
 function availableOf(devices: DeviceItems[]): Available {
   const keysOf = (items: Item[]): string[] =>
-    items.filter(({ value }) => value !== null).map(({ kind, name }) => itemKey(kind, name));
+    items.filter(({ kind, value }) => kind === "button" || value !== null).map(({ kind, name }) => itemKey(kind, name));
   return Object.fromEntries(
     devices.filter(({ isPresent }) => isPresent).map(({ name, items }) => [toLevel(name), keysOf(items)]),
   );
