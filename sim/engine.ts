@@ -3,15 +3,16 @@ import type { Fleet } from "../src/fleet/fleet.js";
 import type { ChipId } from "../src/fleet/model.js";
 import type { SensorConfig, SubscriptionConfig } from "../src/protocol/base/config.js";
 import type { Address } from "../src/protocol/base/platform.js";
+import type { RuledOutputConfig } from "../src/protocol/floor/ruled-output.js";
 import type { Command } from "./command.js";
 import type { TcpEnd } from "./links/tcp.js";
+import type { Rig, SensorValue } from "./sensors/rig.js";
 import type { Wire } from "./w5500/lan.js";
 import type { ProgramEvent } from "../src/trace/events.js";
 
 export type EngineName = "vm" | "node";
 
-/** `"fail"` makes the read itself fail. */
-export type SensorValue = number | "fail";
+export type { SensorValue };
 
 /** `direct` is the simulator's own link, and `udp` a host's socket. A W5500 with no `address` asks DHCP. */
 export type LinkSpec =
@@ -38,8 +39,11 @@ export interface DeviceSpec {
   role?: Role;
   subscriptions: SubscriptionConfig[];
   sensors: (SensorConfig & { everyMs: number })[];
-  /** A floor named here belongs to the first subscription. */
-  outputs: { name: string; floor?: string }[];
+  /** Readings that its program may add. */
+  programSensors?: string[];
+  outputs: RuledOutputConfig[];
+  /** A gateway's: it tells the time, in this zone. */
+  timezone?: string;
   /** Types that it holds an interest in from boot, in its first subscription. */
   interests: string[];
   /** Its neighbours' first addresses, each `ip * 65536 + port`. */
@@ -65,6 +69,11 @@ export interface Board {
   load(key: string): Uint8Array | undefined;
   /** Writes the `flash` event, for `bytesWritten` or else the whole record. */
   save(key: string, record: Uint8Array, bytesWritten?: number): void;
+  /** The true time, in Unix milliseconds. */
+  dateMs(): number;
+  readonly rig: Rig;
+  /** Writes the `pin` event if the level is new. */
+  drivePin(gpio: number, isHigh: boolean): void;
   readSensor(name: string): SensorValue;
   /** A relay keeps its value through a halt, and drops without power. */
   isRelayOn(name: string): boolean;

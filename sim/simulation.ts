@@ -2,7 +2,8 @@ import { Judge, type OutcomeResult, type Violation } from "./checks/judge.js";
 import type { DeviceSpec, Engine, EngineFactory, EngineName } from "./engine.js";
 import { Tally } from "./report/tally.js";
 import { TraceWriter } from "../src/trace/writer.js";
-import type { Scenario } from "./scenario/scenario.js";
+import type { Scenario, ScenarioDevice } from "./scenario/scenario.js";
+import { loadChip } from "./sensors/own-chips.js";
 import type { TraceEvent } from "../src/trace/events.js";
 import { deviceSpecs, World } from "./world/world.js";
 
@@ -47,6 +48,10 @@ function withoutFirmware(scenario: Scenario): Scenario {
   return { ...scenario, devices: scenario.devices.map((device) => ({ ...device, link, project: undefined })) };
 }
 
+async function withModels(device: ScenarioDevice): Promise<ScenarioDevice> {
+  return device.chips ? { ...device, chips: await Promise.all(device.chips.map(loadChip)) } : device;
+}
+
 /** One run: a world, with a judge and a trace that see all that happens in it. Its owner moves the clock. */
 export class Simulation {
   readonly world: World;
@@ -58,6 +63,7 @@ export class Simulation {
   static async start(written: Scenario, options: SimulationOptions): Promise<Simulation> {
     const { engine = "vm", seed = written.seed, durationMs = written.durationMs, cpu = written.cpu } = options;
     const scenario = { ...(engine === "node" ? withoutFirmware(written) : written), seed, durationMs, cpu };
+    scenario.devices = await Promise.all(scenario.devices.map(withModels));
     const specs = deviceSpecs(scenario);
     const createEngine = await ENGINES[engine]();
     return new Simulation(scenario, specs, await createEngine(specs, options.onBuild), { ...options, engine });

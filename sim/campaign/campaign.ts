@@ -11,6 +11,8 @@ export interface CampaignOptions {
   /** The first run's; the others count up from it. */
   seed: number;
   engine: EngineName;
+  /** Every run's floor has several holders. */
+  holders?: boolean;
   /** With more than one, the runs are shared among that many processes. */
   workers?: number;
   /** Starts no more runs after a failure. */
@@ -46,7 +48,7 @@ export async function runCampaign(options: CampaignOptions): Promise<CampaignRep
 
   async function work(runner: Runner): Promise<void> {
     while (started < runs && !signal?.aborted && !(bail && report.failedRuns > 0)) {
-      record(report, await runner.run(seed + started++));
+      record(report, await runner.run(seed + started++, options.holders));
       options.onProgress?.(report);
     }
   }
@@ -61,11 +63,11 @@ export async function runCampaign(options: CampaignOptions): Promise<CampaignRep
 /** A small plan that fails as the finding's first run did. */
 export function shrinkFinding(
   { kind, seeds, violation }: Finding,
-  { engine, signal }: Pick<CampaignOptions, "engine" | "signal">,
+  { engine, signal, holders }: Pick<CampaignOptions, "engine" | "signal" | "holders">,
   onProgress: (share: number) => void,
 ): Promise<Failure> {
   let tries = 0;
-  return shrink({ plan: planOf(seeds[0]), violation }, async (plan) => {
+  return shrink({ plan: planOf(seeds[0], holders), violation }, async (plan) => {
     if (signal?.aborted) return undefined;
     onProgress(++tries / TRIES_MAX);
     return (await tryPlan(plan, engine)).violations.find((found) => kindOf(found) === kind);

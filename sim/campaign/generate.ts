@@ -4,6 +4,7 @@ import { Random } from "../random.js";
 import { linksOfShape } from "../scenario/topology.js";
 import { AMBUSH_INTERVALS, AMBUSHES } from "./ambushes.js";
 import { Dice, FAULTS, TYPES, WORK } from "./moves.js";
+import { withOutputs } from "./outputs.js";
 import { isFair, type Plan, type PlannedDevice, type PlannedEvent } from "./plan.js";
 
 /** Two clocks then differ by under the 1% that the floor assumes. */
@@ -16,8 +17,8 @@ const FOLLOWERS_CHANCE = 0.4;
 /** One peer has synapses for this many, and for its neighbours. */
 const FOLLOWERS_MAX = 5;
 
-/** The run that a seed stands for. */
-export function planOf(seed: number): Plan {
+/** The run that a seed stands for. With `hasHolders`, its floor has 2 to 4 holders whatever the seed. */
+export function planOf(seed: number, hasHolders = false): Plan {
   const random = new Random(seed, "campaign");
   // Small fleets are cheap, and their majorities are the easiest to break.
   const count = random.chance(0.04) ? random.between(10, 20) : random.pick([3, 3, 4, 4, 5, 5, 6, 7, 8, 9]);
@@ -40,7 +41,8 @@ export function planOf(seed: number): Plan {
   if (random.chance(0.1)) random.pick(devices).interval = formatDuration(intervalMs / 2);
   for (const name of random.sample(names, random.pick([0, 1, 1, 2])))
     if (isFair({ ...plan, expendable: [...plan.expendable, name] })) plan.expendable.push(name);
-  return { ...plan, ...hardwareOf(new Random(seed, "hardware"), plan), events: eventsOf(random, plan) };
+  const hardware = hardwareOf(new Random(seed, "hardware"), plan);
+  return withOutputs({ ...plan, ...hardware, events: eventsOf(random, plan) }, hasHolders);
 }
 
 /** Half of the runs have chips that take time, some of them far more than any real one. */

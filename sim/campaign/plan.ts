@@ -5,6 +5,8 @@ import { formatDuration } from "../../src/base/duration.js";
 const ASK_AFTER = 14;
 const WHOLE_AFTER = 40;
 const END_AFTER = 58;
+/** Intervals in which one more pump must have had its turn. */
+const TURN_INTERVALS = 8;
 
 /** One event as a scenario file has it, with its time as a number. */
 export interface PlannedEvent {
@@ -18,6 +20,7 @@ export interface PlannedDevice {
   clock?: { uptime?: string; drift?: number };
   interests?: string[];
   role?: "follower";
+  pump?: { priority?: number; maxOn?: string; rest?: string };
 }
 
 /** One run of a campaign. The ending follows from the rest, so that shrinking can never make it unfair. */
@@ -29,6 +32,7 @@ export interface Plan {
   devices: PlannedDevice[];
   links: [string, string][];
   voters: string[];
+  holders?: number;
   network?: Record<string, unknown>;
   events: PlannedEvent[];
   /** The only devices that events remove or send away. The others stay connected without them, and have the majority. */
@@ -87,7 +91,7 @@ export function scenarioText(plan: Plan): string {
     ),
     `topology: ${isMesh ? "mesh" : line(links)}`,
     ...(network ? [`network: ${line(network)}`] : []),
-    `floor: { voters: ${line(voters)} }`,
+    `floor: { voters: ${line(voters)}${plan.holders ? `, holders: ${plan.holders}` : ""} }`,
     ...list(
       "events",
       events.map(({ atMs, ...rest }) => ({ at: formatDuration(atMs), ...rest })),
@@ -97,14 +101,17 @@ export function scenarioText(plan: Plan): string {
   ].join("\n");
 }
 
-/** Mends everything, and then expects one possessor, a full roster, a granted floor and an acknowledged message. */
+/**
+ * Mends everything, and then expects one possessor, a full roster, a granted floor and an acknowledged message.
+ * Where the floor has more places, every pump must get one too.
+ */
 function endingOf(plan: Plan): { endMs: number; events: PlannedEvent[]; expect: string[] } {
-  const { calmAtMs, intervalMs, expendable, addsBack } = plan;
+  const { calmAtMs, intervalMs, expendable, addsBack, holders } = plan;
   const after = (intervals: number): number => calmAtMs + intervals * intervalMs;
   const names = plan.devices.map(({ name }) => name);
   const core = names.filter((name) => !expendable.includes(name));
   const [asker, other] = [core[0], core[core.length - 1]];
-  const endMs = after(END_AFTER + plan.tail);
+  const endMs = after(END_AFTER + (holders ? TURN_INTERVALS * core.length : 0) + plan.tail);
   const from = (intervals: number): string => `${formatDuration(after(intervals))}..${formatDuration(endMs)}`;
   const addsAt = (intervals: number): PlannedEvent[] =>
     addsBack ? expendable.map((name) => ({ atMs: after(intervals), add: name, by: asker })) : [];
@@ -120,11 +127,13 @@ function endingOf(plan: Plan): { endMs: number; events: PlannedEvent[]; expect: 
     { atMs: after(ASK_AFTER), request: asker, keep: true },
     { atMs: after(ASK_AFTER), interest: other, type: "recovered" },
     { atMs: after(WHOLE_AFTER), send: asker, type: "recovered", body: "recovered", reliability: "all" },
+    ...(holders ? core : []).map((want) => ({ atMs: after(WHOLE_AFTER), want, for: formatDuration(intervalMs) })),
   ];
   const expect = [
     addsBack || expendable.length === 0 ? `steady ${from(WHOLE_AFTER)} ${names}` : `kept ${from(WHOLE_AFTER)} ${core}`,
     `holds ${from(WHOLE_AFTER)} ${asker}`,
     `count ${from(WHOLE_AFTER)} ${asker} event=sent body=recovered outcome=acknowledged min=1`,
+    ...(holders ? [`pumps ${from(WHOLE_AFTER)} ${core} max=${holders}`] : []),
   ];
   return { endMs, events, expect };
 }

@@ -8,12 +8,12 @@ import { type Trial, tryPlan } from "./trial.js";
 
 /** Does one run at a time. */
 export interface Runner {
-  run(seed: number): Promise<Trial>;
+  run(seed: number, holders?: boolean): Promise<Trial>;
   close(): void;
 }
 
 export function localRunner(engine: EngineName): Runner {
-  return { run: (seed) => tryPlan(planOf(seed), engine), close: () => undefined };
+  return { run: (seed, holders) => tryPlan(planOf(seed, holders), engine), close: () => undefined };
 }
 
 export function workerRunner(engine: EngineName): Runner {
@@ -21,7 +21,7 @@ export function workerRunner(engine: EngineName): Runner {
   const execArgv = extension === ".ts" ? ["--import", import.meta.resolve("tsx")] : [];
   const child = fork(fileURLToPath(new URL(`worker${extension}`, import.meta.url)), { execArgv });
   return {
-    run: (seed) =>
+    run: (seed, holders) =>
       new Promise((resolve, reject) => {
         const fail = (cause: string): void =>
           reject(new OperationError(`The run of seed ${seed} could not finish: ${cause}`));
@@ -31,7 +31,7 @@ export function workerRunner(engine: EngineName): Runner {
         );
         child.on("error", (error) => fail(error.message));
         child.on("exit", (code, signal) => fail(`its worker ended with ${signal ?? `status ${code}`}.`));
-        child.send({ seed, engine });
+        child.send({ seed, engine, holders });
       }),
     close: () => void child.kill(),
   };

@@ -82,7 +82,7 @@ function withoutDevice(plan: Plan, name: string): Plan {
 }
 
 function plainer(plan: Plan): Plan[] {
-  const without = (key: "clock" | "interests" | "interval" | "role"): Plan[] => {
+  const without = (key: "clock" | "interests" | "interval" | "role" | "pump"): Plan[] => {
     const devices = plan.devices.map(({ [key]: _dropped, ...rest }) => rest as Plan["devices"][number]);
     return plan.devices.some((device) => key in device) ? [{ ...plan, devices }] : [];
   };
@@ -99,5 +99,7 @@ function plainer(plan: Plan): Plan[] {
     ...without("interests"),
     ...without("interval"),
     ...without("role"),
+    ...without("pump"),
+    ...(plan.holders ? [{ ...plan, holders: undefined }] : []),
   ];
 }

@@ -27,5 +27,6 @@ export async function tryPlan(plan: Plan, engine: EngineName): Promise<Trial> {
 export function kindOf({ check }: Violation): string {
   if (/^(steady|kept) /.test(check)) return "Recovery: one possessor and a full roster";
   if (check.startsWith("holds ")) return "Recovery: the floor is granted and kept";
+  if (check.startsWith("pumps ")) return "Recovery: every pump has its turn";
   return check.startsWith("count ") ? "Recovery: a message is acknowledged" : check;
 }

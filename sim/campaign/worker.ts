@@ -4,8 +4,8 @@ import type { EngineName } from "../engine.js";
 import { planOf } from "./generate.js";
 import { tryPlan } from "./trial.js";
 
-process.on("message", async ({ seed, engine }: { seed: number; engine: EngineName }) => {
-  const answer = await tryPlan(planOf(seed), engine).catch((error) => ({ error: messageOf(error) }));
+process.on("message", async ({ seed, engine, holders }: { seed: number; engine: EngineName; holders?: boolean }) => {
+  const answer = await tryPlan(planOf(seed, holders), engine).catch((error) => ({ error: messageOf(error) }));
   if (process.connected) process.send?.(answer);
 });
 process.on("disconnect", () => process.exit());

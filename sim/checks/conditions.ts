@@ -9,7 +9,19 @@ const SETTLE_MS_MIN = 40_000;
 const BACKLOG_MS = 1000;
 /** A receipt takes three trips across the fleet. */
 const TRIPS = 3;
-const HARMLESS_VERBS = ["sensor", "state", "interest", "send", "request", "release", "want"];
+const HARMLESS_VERBS = [
+  "sensor",
+  "pin",
+  "i2c",
+  "setting",
+  "press",
+  "state",
+  "interest",
+  "send",
+  "request",
+  "release",
+  "want",
+];
 
 /** What the simulator knows of the world around the firmware. Devices are known by their place in the scenario. */
 export interface Ground {

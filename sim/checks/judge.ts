@@ -5,6 +5,7 @@ import { assertionsShow, removalsLast } from "./assertions.js";
 import type { Check, Fail } from "./check.js";
 import { Conditions, type Ground } from "./conditions.js";
 import { oneHolder, oneOutput } from "./floor.js";
+import { keptLimits } from "./limits.js";
 import { trueDelivery } from "./messages.js";
 import { OUTCOMES } from "./outcomes.js";
 import { noCollapse } from "./pace.js";
@@ -37,6 +38,7 @@ const GUARANTEES = {
   wear: "7. Flat heap, and no flash wear",
   pace: "8. A busy fleet slows down, and never collapses",
   outputs: "One output on for each floor",
+  limits: "Outputs keep their longest runs, rests and interlocks",
   firmware: "No panic, and no oversized datagram",
   programs: "No error in a program",
 };
@@ -121,11 +123,12 @@ export class Judge {
     }
     const checks = [
       trueDelivery(conditions, isProject, failOf("messages")),
-      oneHolder(failOf("floor")),
+      oneHolder(scenario, failOf("floor")),
       secrecy(scenario, failOf("secrecy")),
       flatHeap(conditions, failOf("wear")),
-      restingFlash(conditions, failOf("wear")),
+      restingFlash(scenario, conditions, failOf("wear")),
       oneOutput(scenario, failOf("outputs")),
+      keptLimits(scenario, conditions, failOf("limits")),
       soundFirmware(failOf("firmware")),
       ...(isProject ? [soundPrograms(failOf("programs"))] : []),
     ];

@@ -30,7 +30,7 @@ function traffic(outcome: Outcome, fail: Fail): Check {
 }
 
 function reading(outcome: Outcome, fail: Fail): Check {
-  const { of, is } = outcome.options;
+  const { of, is, within = READING_TOLERANCE } = outcome.options;
   const unseen = new Set(outcome.devices);
   // Either name may hold a dot itself.
   const splits = [...of.matchAll(/\./g)].map(({ index }) => [of.slice(0, index), of.slice(index + 1)]);
@@ -40,7 +40,7 @@ function reading(outcome: Outcome, fail: Fail): Check {
       unseen.delete(view.device);
       const values = splits.map(([device, sensor]) => view.readings[device]?.[sensor]);
       const value = values.find((one) => typeof one === "number") ?? null;
-      const isRight = value === null ? is === "null" : Math.abs(value - Number(is)) <= READING_TOLERANCE;
+      const isRight = value === null ? is === "null" : Math.abs(value - Number(is)) <= Number(within);
       if (!isRight) fail(`${view.device} saw ${value}`);
     },
     end: () => void (unseen.size > 0 && fail(`${[...unseen][0]} had no view`, outcome.fromMs)),
@@ -86,13 +86,33 @@ function pumps(outcome: Outcome, fail: Fail): Check {
       if (name !== (outcome.options.name ?? name)) return;
       running = running.filter((one) => one.device !== device || one.name !== name);
       if (!on) return;
-      const other = running.find((one) => one.device !== device);
       running.push(event);
       if (!covers(outcome, event)) return;
       idle.delete(device);
-      if (other) fail(`${other.device} and ${device} ran together`);
+      const devices = [...new Set(running.map((one) => one.device))];
+      if (devices.length > Number(outcome.options.max ?? 1)) fail(`${devices.join(" and ")} ran together`);
     },
     end: () => void (idle.size > 0 && fail(`${[...idle][0]} never ran`, outcome.fromMs)),
+  };
+}
+
+/** Throughout, each device has an output on, or none. */
+function switched(outcome: Outcome, fail: Fail): Check {
+  const { check, devices, options, fromMs, toMs } = outcome;
+  const running = new Map(devices.map((device) => [device, new Set<string>()]));
+  let hasBegun = false;
+  const judge = (atMs: number): void => {
+    hasBegun = true;
+    const wrong = devices.find((device) => (running.get(device)?.size !== 0) !== (check === "on"));
+    if (wrong) fail(`${wrong}'s ${options.name ?? "output"} was ${check === "on" ? "off" : "on"}`, atMs);
+  };
+  return {
+    output({ t, device, name, on }) {
+      if (t > fromMs && !hasBegun) judge(fromMs);
+      if (name === (options.name ?? name)) running.get(device)?.[on ? "add" : "delete"](name);
+      if (t > fromMs && t < toMs) judge(t);
+    },
+    end: () => void (hasBegun || judge(fromMs)),
   };
 }
 
@@ -146,6 +166,8 @@ export const OUTCOMES: Record<Outcome["check"], (outcome: Outcome, fail: Fail) =
   reading,
   holds,
   pumps,
+  on: switched,
+  off: switched,
   heap,
   count,
 };

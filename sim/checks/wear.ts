@@ -1,5 +1,7 @@
 import { DATAGRAM_BYTES_MAX } from "../../src/protocol/base/limits.js";
+import { STORED_BURST, STORED_PERIOD_MS } from "../../src/protocol/upkeep/stored.js";
 import type { EventOf } from "../../src/trace/events.js";
+import { entryOf, type Scenario } from "../scenario/scenario.js";
 import type { Check, Fail } from "./check.js";
 import type { Conditions } from "./conditions.js";
 
@@ -29,8 +31,10 @@ export function flatHeap(conditions: Conditions, fail: Fail): Check {
   };
 }
 
-/** Guarantee 7, second half: a steady fleet writes no flash. */
-export function restingFlash(conditions: Conditions, fail: Fail): Check {
+/** Guarantee 7, second half: a steady fleet writes no flash, but for stored numbers within their bound. */
+export function restingFlash({ devices }: Scenario, conditions: Conditions, fail: Fail): Check {
+  const hasRun = new Set<string>();
+  const storedWrites = new Map<string, number>();
   const fences = new Map<string, number>();
   const graceMs = (): number => GRANT_INTERVALS * conditions.paceMs;
   let unexplained: EventOf<"flash"> | undefined;
@@ -41,8 +45,23 @@ export function restingFlash(conditions: Conditions, fail: Fail): Check {
     busyUntilMs = t + graceMs();
   }
 
+  function isWithinBound({ device, t }: EventOf<"flash">): boolean {
+    const { stored = [], sensors = [] } =
+      devices.flatMap((one) => (one.name === device && entryOf(one)) || [])[0] ?? {};
+    const numbers = stored.length + sensors.filter(({ driver }) => driver === "counter").length;
+    storedWrites.set(device, (storedWrites.get(device) ?? 0) + 1);
+    // The first write also enters the record in the list of records.
+    return numbers > 0 && (storedWrites.get(device) as number) <= 1 + numbers * (STORED_BURST + t / STORED_PERIOD_MS);
+  }
+
   return {
-    action: ({ verb, t }) => void (!["sensor", "state"].includes(verb) && explain(t)),
+    action: ({ verb, t }) => void (!["sensor", "pin", "i2c", "state"].includes(verb) && explain(t)),
+    boot: ({ device }) => void storedWrites.delete(device),
+    // An output with a limit stores that it has run, once.
+    output({ device, name, t }) {
+      if (!hasRun.has(`${device} ${name}`)) explain(t);
+      hasRun.add(`${device} ${name}`);
+    },
     verdict: ({ t }) => explain(t),
     floor(event) {
       if (!event.held || fences.get(event.name) === event.fence) return;
@@ -50,7 +69,12 @@ export function restingFlash(conditions: Conditions, fail: Fail): Check {
       explain(event.t);
     },
     flash(write) {
-      if (write.t > busyUntilMs && conditions.isSettled(write.t) && !conditions.hasDoubtfulLink())
+      if (
+        write.t > busyUntilMs &&
+        conditions.isSettled(write.t) &&
+        !conditions.hasDoubtfulLink() &&
+        !isWithinBound(write)
+      )
         unexplained ??= write;
     },
     tick(nowMs) {

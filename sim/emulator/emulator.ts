@@ -2,7 +2,9 @@ import { labelledPins } from "../../src/flash/board-config.js";
 import type { FleetDevice } from "../../src/fleet/model.js";
 import { CHIP_FACTORS, TICK_MS } from "../chip/prices.js";
 import { WifiSocket } from "../links/wifi-socket.js";
-import { rawOf } from "../vm/hardware.js";
+import { Random } from "../random.js";
+import { firstValueOf } from "../sensors/models.js";
+import { rawOf, Rig } from "../sensors/rig.js";
 import { priceOf } from "../vm/meter.js";
 import { isRelay, isSensor, isWifi, type Module, relayModule, sensorModule, wifiModule } from "../vm/modules.js";
 import { heapBytesOf } from "../vm/heap.js";
@@ -27,8 +29,6 @@ export interface EmulatorOptions {
   onRelay(name: string, on: boolean): void;
 }
 
-/** What parts on I2C read unless told. */
-const USUAL: Record<string, number | undefined> = { temperature: 20, humidity: 50, pressure: 1013 };
 const MIDDLE = 0.5;
 /** After a reset, the chip is back within about this. */
 const RESET_MS = 500;
@@ -62,6 +62,9 @@ export class Emulator {
     let timer: NodeJS.Timeout;
     const socket = new WifiSocket({ whenDone: (effect) => void effects.push(effect), alert: () => {} }, wifi);
     const store = new ConsoleStore();
+    const values = new Map(device.sensors.map((sensor) => [sensor.name, firstValueOf(sensor)]));
+    const rig = new Rig(device.sensors, [], values, () => clockMs() + owedMs, new Random(1));
+    for (const [name, value] of Object.entries(this.options.readings ?? {})) rig.setSensor(name, value);
     const vm: Vm = new Vm({
       standIns: store.standIns(() => vm.runtime.memory),
       flash: this.flash,
@@ -71,6 +74,8 @@ export class Emulator {
       hardware: (name, serviceClass) => this.moduleFor(name, serviceClass),
       circuit: {
         pins: labelledPins(device),
+        level: (gpio) => rig.level(gpio),
+        i2c: (address, written, read) => rig.transfer(address, written, read),
         stall: (ms) => (owedMs += ms),
         interrupt: (afterMs, finish) => interrupts.add({ atMs: clockMs() + afterMs, finish }),
       },
@@ -127,7 +132,7 @@ export class Emulator {
       );
     if (!isSensor(serviceClass)) return undefined;
     const sensor = this.options.device.sensors.find((one) => one.name === name);
-    const usual = (sensor && "quantity" in sensor && USUAL[sensor.quantity]) || (sensor?.binary ? 0 : MIDDLE);
+    const usual = sensor && "quantity" in sensor ? firstValueOf(sensor) : sensor?.binary ? 0 : MIDDLE;
     return sensorModule(serviceClass, () => {
       const given = this.options.readings?.[name];
       return given === undefined ? usual : rawOf(sensor, given);

@@ -1,15 +1,17 @@
 import { asUint8Array, HostBytes } from "../../src/host/bytes.js";
 import { hostPrimitives } from "../../src/host/cryptography.js";
 import { pulseEvent, receiptEvent, type SensorNames, verdictEvent, viewEvent } from "../../src/host/trace.js";
+import { Zone } from "../../src/host/zone.js";
 import { hashOf } from "../../src/protocol/base/bytes.js";
 import { Device } from "../../src/protocol/device.js";
 import { dropName } from "../../src/protocol/base/drops.js";
-import { Output } from "../../src/protocol/floor/output.js";
+import { RuledOutput } from "../../src/protocol/floor/ruled-output.js";
 import { boardCapacity, hostCapacity } from "../../src/protocol/base/limits.js";
 import type { Observer } from "../../src/protocol/observer.js";
 import type { Address, Platform } from "../../src/protocol/base/platform.js";
 import { subscribe } from "../../src/protocol/parts.js";
 import type { Subscription } from "../../src/protocol/subscription.js";
+import { tellTime } from "../../src/protocol/time/clock.js";
 import { NODE_PRICES_US } from "../chip/prices.js";
 import type { Command } from "../command.js";
 import { Driver } from "../driver.js";
@@ -88,13 +90,22 @@ export class NodeProgram implements Program {
       sensors,
       capacity: board.spec.chip ? boardCapacity(board.spec.role === "follower") : hostCapacity(),
     };
-    const pulse: Observer["pulse"] = (subscription) => (this.work.pulse++, observer.pulse(subscription));
+    const zone = board.spec.timezone === undefined ? undefined : new Zone(board.spec.timezone);
+    const pulse: Observer["pulse"] = (subscription) => {
+      const dating = zone?.datingAt(board.dateMs());
+      if (dating) tellTime(subscription.round, dating, 0);
+      this.work.pulse++;
+      observer.pulse(subscription);
+    };
     const device = new Device(this.counted(platform), { ...observer, pulse }, config, this.nowMs());
     for (const subscription of subscriptions) subscribe(device, subscription);
-    const pumps = outputs.map((output) => {
+    const pumps: RuledOutput[] = [];
+    for (const output of outputs) {
       const home = device.subscriptions.find(({ floors }) => output.floor && floors.get(output.floor));
-      return new Output(home ?? device.subscriptions[0], output, (on) => board.setRelay(output.name, on));
-    });
+      pumps.push(
+        new RuledOutput(home ?? device.subscriptions[0], output, (on) => board.setRelay(output.name, on), pumps),
+      );
+    }
     this.driver = new Driver(device.subscriptions, interests, pumps[0] ?? NO_PUMP, (event) => board.report(event));
     for (const part of [...pumps, this.driver]) device.attach(part);
     for (const address of neighbours) device.addNeighbour(address);

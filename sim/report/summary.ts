@@ -61,10 +61,9 @@ function activityRows({ tally, scenario }: Result): Record<string, string[]> {
   const each =
     memberRounds > 0 ? `; ${(datagram / memberRounds).toFixed(2)} per member per pulse, start-up included` : "";
   const drops = [...tally.drops].sort((a, b) => b[1] - a[1]).map(([reason, count]) => `${count} ${reason}`);
-  // The sends of a project's own programs are not traced.
   const isProject = runsProject(scenario);
   const ends = `${sent - timeouts} acknowledged and ${timeouts} timed out`;
-  const sends = isProject && sent === 0 ? "" : `; of ${isProject ? "the scenario's " : ""}reliable sends, ${ends}`;
+  const sends = isProject && sent === 0 ? "" : `; of reliable sends, ${ends}`;
   const outputs = scenario.devices.flatMap(({ project, outputs }) => (project ? outputs : []));
   return {
     Pulses: [counted(rounds, "round") + share],

@@ -76,9 +76,14 @@ export class Tally {
   }
 
   private observeFloor(event: EventOf<"floor">): void {
-    const last = this.holdings.get(event.name);
-    if (!event.held) return void (last?.device === event.device && (last.until = 0));
+    if (!event.held) {
+      for (const one of this.holdings.values())
+        if (one.device === event.device && one.name === event.name) one.until = 0;
+      return;
+    }
+    const key = `${event.place ?? 0} ${event.name}`;
+    const last = this.holdings.get(key);
     if (last?.fence !== event.fence || last.device !== event.device) this.grants++;
-    this.holdings.set(event.name, { ...event });
+    this.holdings.set(key, { ...event });
   }
 }

@@ -3,6 +3,7 @@ import type { YamlFile, YamlPath } from "../../src/yaml/file.js";
 import { quote } from "../../src/base/words.js";
 import type { FloorConfig, SubscriptionConfig } from "../../src/protocol/base/config.js";
 import { boardCapacity, MEMBER_READINGS_MAX, MEMBERS_MAX } from "../../src/protocol/base/limits.js";
+import { PLACES_MAX } from "../../src/protocol/floor/rules.js";
 import { DEFAULT_PORT } from "../../src/protocol/tether/wire.js";
 import type { LinkSpec } from "../engine.js";
 import { type Cast, GATEWAY_NAME, hostOf, LISTED_GATEWAY } from "./hosts.js";
@@ -36,6 +37,8 @@ export function resolveDevices(file: YamlFile, document: ScenarioDocument): Cast
   if (gateways.length > 0) checkRoomForGateway(file, names);
   const plans = planSubscriptions(file, document, [...names, ...gateways.map(({ name }) => name)]);
   planFloors(file, document, plans);
+  if (entries.some(({ pump }) => pump?.priority))
+    for (const { floors } of plans) if (floors[0]) floors[0].ranked = true;
   const link = LINKS[document.link ?? "direct"];
   const boards = entries.map((entry, index) => ({ ...deviceOf(file, ["devices", index], entry, plans), link }));
   const subscriptions = plans.map(({ name, intervalMs, floors }) => ({ name, intervalMs, floors }));
@@ -95,7 +98,10 @@ function planFloors(file: YamlFile, document: ScenarioDocument, plans: Subscript
     const what = plans.length > 1 ? `a member of ${quote(home)}` : "a device";
     const listed = members.filter((member) => document.link !== "tether" || member !== GATEWAY_NAME);
     const voters = entry.voters ? namesAt(file, [...path, "voters"], entry.voters, members, what) : listed;
-    floors.push({ name, voters, leaseMs: entry.lease ?? LEASE_INTERVALS * intervalMs });
+    const { holders = 1, lease = LEASE_INTERVALS * intervalMs } = entry;
+    floors.push({ name, voters, leaseMs: lease, ...(holders > 1 && { holders }) });
+    if (floors.reduce((sum, floor) => sum + (floor.holders ?? 1), 0) > PLACES_MAX)
+      file.fail(path, `a subscription's floors have at most ${PLACES_MAX} holders in all.`);
   }
 }
 
@@ -107,6 +113,8 @@ function deviceOf(
 ): Omit<ScenarioDevice, "link"> {
   const subscriptions = subscriptionsOf(file, entry, plans);
   const values = entry.sensors ?? { temperature: 20 };
+  const { maxOn, rest, minOn, priority } = entry.pump ?? {};
+  const rules = { maxOnMs: maxOn, restMs: rest, minOnMs: minOn, priority };
   const everyMs = subscriptions[0].intervalMs;
   const sensors = Object.keys(values).map((name) => ({ name, everyMs, staleMs: 2 * everyMs }));
   if (sensors.length > MEMBER_READINGS_MAX)
@@ -122,7 +130,7 @@ function deviceOf(
     subscriptions,
     sensors,
     values,
-    outputs: [{ name: "pump", floor: subscriptions[0].floors?.[0]?.name }],
+    outputs: [{ name: "pump", floor: subscriptions[0].floors?.[0]?.name, ...(entry.pump && rules) }],
     interests: (entry.interests ?? []).map((type, i) =>
       checkType(type, (cause) => file.report([...path, "interests", i], cause)),
     ),

@@ -1,5 +1,6 @@
 import { quote } from "../../src/base/words.js";
-import { checkType, lookUp } from "./names.js";
+import { type HardwareVerb, readHardwareEvent } from "./hardware-events.js";
+import { checkType, lookUp, type RefuseKey } from "./names.js";
 import {
   type Action,
   type LinkSettings,
@@ -10,9 +11,6 @@ import {
 } from "./scenario.js";
 import { type Detail, type EventEntry, type NetworkEntry, type Verb, VERBS } from "./schema.js";
 
-/** Notes what is wrong with one key of an event, or with the event as a whole. */
-export type RefuseKey = (key: string | undefined, message: string) => void;
-
 /** The keys that go with each verb. */
 const DETAILS: Partial<Record<Verb, { needs?: Detail[]; allows?: Detail[] }>> = {
   reboot: { allows: ["erase"] },
@@ -20,6 +18,10 @@ const DETAILS: Partial<Record<Verb, { needs?: Detail[]; allows?: Detail[] }>> = 
   cut: { allows: ["oneway"] },
   network: { allows: ["device"] },
   sensor: { needs: ["set"] },
+  pin: { needs: ["set"] },
+  i2c: { needs: ["address"], allows: ["registers"] },
+  setting: { needs: ["set"] },
+  press: { needs: ["button"] },
   add: { needs: ["by"], allows: ["subscription"] },
   remove: { needs: ["by"], allows: ["subscription"] },
   leave: { allows: ["subscription"] },
@@ -92,7 +94,11 @@ class ActionReader {
       case "replay":
         return { verb, spanMs: entry.replay };
       case "sensor":
-        return this.sensor();
+      case "pin":
+      case "i2c":
+      case "setting":
+      case "press":
+        return this.hardware(verb);
       case "add":
       case "remove":
       case "cede":
@@ -136,16 +142,16 @@ class ActionReader {
     return [a, b];
   }
 
-  private sensor(): Action {
-    const device = this.anyOf("sensor");
-    const owners = this.devices.filter(({ name }) => name === device || ROLES.includes(device));
-    const sensors = [...new Set(owners.flatMap((owner) => owner.sensors.map(({ name }) => name)))];
-    const refuse = (cause: string): void => void (owners.length > 0 && this.refuse("set", cause));
-    const values = Object.entries(this.entry.set).map(([name, value]) => [
-      lookUp(name, sensors, `a sensor of ${quote(device)}`, refuse),
-      value,
-    ]);
-    return { verb: "sensor", device, set: Object.fromEntries(values) };
+  /** The devices that an event may fall on. */
+  private owners(device: string): ScenarioDevice[] {
+    return this.devices.filter(({ name }) => name === device || ROLES.includes(device));
+  }
+
+  private hardware(verb: HardwareVerb): Action {
+    const device = this.anyOf(verb);
+    const owners = this.owners(device);
+    // An unknown device has been refused already.
+    return readHardwareEvent(verb, this.entry, device, owners, owners.length > 0 ? this.refuse : () => undefined);
   }
 
   private send(): Action {

@@ -9,6 +9,9 @@ import type { Platform } from "../../src/protocol/base/platform.js";
 /** Notes what is wrong with the value at hand. The message gives the cause and the way out. */
 export type Refuse = (message: string) => void;
 
+/** The same for one key of an event, or for the event as a whole. */
+export type RefuseKey = (key: string | undefined, message: string) => void;
+
 /** The declared spelling of a name that a scenario refers to. `what` says what it should name. */
 export function lookUp(wanted: string, names: string[], what: string, refuse: Refuse): string {
   const found = findName(wanted, names);

@@ -3,16 +3,16 @@ import { formatDuration, parseDuration } from "../../src/base/duration.js";
 import { quote } from "../../src/base/words.js";
 import { MEMBERS_MAX } from "../../src/protocol/base/limits.js";
 import { lookUp, type Refuse } from "./names.js";
-import { type Outcome, OUTCOME_CHECKS, type ScenarioDevice, subscriptionNames } from "./scenario.js";
+import { type Outcome, OUTCOME_CHECKS, type ScenarioDevice, sensorNames, subscriptionNames } from "./scenario.js";
 import type { OutcomeEntry } from "./schema.js";
 
 const EVENT_KINDS =
-  "boot down action datagram pulse receipt view verdict message sent floor output drop flash heap panic log floor-message".split(
+  "boot down action datagram pulse receipt view verdict message sent floor output pin drop flash heap panic log floor-message".split(
     " ",
   );
 const EVENT_FIELDS = [
   ..."event device subscription verb erase to bytes round possessor members wait state via heard".split(" "),
-  ..."assertion subject outcome reason level from type body by name held fence until on text direction skipped".split(
+  ..."assertion subject outcome reason level from type body by name held fence until on text direction skipped pin place".split(
     " ",
   ),
 ];
@@ -22,9 +22,11 @@ const GRAMMAR: Record<Outcome["check"], { needsDevices?: true; needs?: string[];
   kept: { needsDevices: true, allows: ["subscription"] },
   out: { needsDevices: true, allows: ["subscription"] },
   traffic: { needs: ["max"] },
-  reading: { needsDevices: true, needs: ["of", "is"], allows: ["subscription"] },
+  reading: { needsDevices: true, needs: ["of", "is"], allows: ["within", "subscription"] },
   holds: { needsDevices: true, allows: ["name"] },
-  pumps: { allows: ["name"] },
+  pumps: { allows: ["name", "max"] },
+  on: { needsDevices: true, allows: ["name"] },
+  off: { needsDevices: true, allows: ["name"] },
   heap: { needs: ["max"] },
   count: { allows: ["min", "max", ...EVENT_FIELDS] },
 };
@@ -56,8 +58,21 @@ export function resolveOutcome(
     const key = lookUp(word, [...needs, ...allows], `an option of "${check}"`, refuse);
     options[key] = optionValue(key, value, devices, refuse);
   }
+  if (check === "on" || check === "off")
+    checkOutputs(
+      devices.filter(({ name }) => chosen.includes(name)),
+      options,
+      refuse,
+    );
   for (const key of needs) if (!(key in options)) refuse(`"${check}" needs "${key}". Add it.`);
   return { ...written, devices: chosen, options };
+}
+
+/** An output that is not there would be off for ever. */
+function checkOutputs(devices: ScenarioDevice[], options: Outcome["options"], refuse: Refuse): void {
+  const names = [...new Set(devices.flatMap(({ outputs }) => outputs.map(({ name }) => name)))];
+  if (options.name !== undefined) options.name = lookUp(options.name, names, "an output of those devices", refuse);
+  else if (names.length === 0) refuse("those devices have no output.");
 }
 
 function readLine(line: string, refuse: (message: string) => never): Outcome {
@@ -96,11 +111,11 @@ function optionValue(key: string, value: string, devices: ScenarioDevice[], refu
   if (key === "event") return lookUp(value, EVENT_KINDS, "an event", refuse);
   if (key === "subscription") return lookUp(value, subscriptionNames(devices), "a subscription", refuse);
   if (key === "of") {
-    const readings = devices.flatMap((device) => device.sensors.map(({ name }) => `${device.name}.${name}`));
+    const readings = devices.flatMap((device) => sensorNames(device).map((name) => `${device.name}.${name}`));
     return lookUp(value, readings, "a DEVICE.SENSOR", refuse);
   }
   if (key === "is" && fold(value) === "null") return "null";
-  if (["is", "min", "max", "receipts"].includes(key) && (value === "" || Number.isNaN(Number(value))))
+  if (["is", "min", "max", "receipts", "within"].includes(key) && (value === "" || Number.isNaN(Number(value))))
     refuse(`"${key}" must be a number, not ${quote(value)}.`);
   return value;
 }

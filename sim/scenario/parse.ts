@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import { YamlFile } from "../../src/yaml/file.js";
 import { FileError, type Problem } from "../../src/yaml/problems.js";
 import { formatDuration } from "../../src/base/duration.js";
@@ -5,6 +6,7 @@ import { findName } from "../../src/base/spelling.js";
 import { resolveDevices } from "./devices.js";
 import { linkSettings, resolveAction } from "./events.js";
 import { type Cast, placeGateways } from "./hosts.js";
+import { lookUp } from "./names.js";
 import { commentedOutcomes, resolveOutcome } from "./outcomes.js";
 import { machinesOf, type Outcome, type Scenario, type ScenarioDevice, type ScenarioEvent } from "./scenario.js";
 import { type ScenarioDocument, scenarioSchema } from "./schema.js";
@@ -12,6 +14,8 @@ import { resolveLinks } from "./topology.js";
 
 /** Gives the devices of a scenario that lists none. */
 export type ProjectDevices = (file: YamlFile, document: ScenarioDocument) => Cast;
+
+const DEFAULT_DATE_MS = Date.UTC(2027, 0, 1, 12);
 
 const noProject: ProjectDevices = (file) => file.fail([], '"devices" is missing. Add it.');
 
@@ -23,6 +27,7 @@ export function parseScenario(text: string, fileName = "scenario", projectDevice
     file.fail(["project"], 'there are "devices" too. Keep one of the two keys.');
   const cast = document.devices === undefined ? projectDevices(file, document) : resolveDevices(file, document);
   const { devices } = cast;
+  plugChips(file, document, devices);
   const gateways = placeGateways(cast);
   const links = linksOf(file, document, cast);
   const events = eventsOf(file, document, machinesOf({ devices, gateways }));
@@ -32,6 +37,7 @@ export function parseScenario(text: string, fileName = "scenario", projectDevice
     seed: document.seed ?? 1,
     durationMs: document.duration,
     cpu: document.cpu ?? Number(document.devices === undefined),
+    dateMs: document.date ?? DEFAULT_DATE_MS,
     devices,
     gateways,
     links: links.filter((ends) => !ends.some((place) => devices[place].isUnlinked)),
@@ -50,6 +56,17 @@ export function scenarioProblems(text: string, fileName: string): Problem[] {
     if (error instanceof FileError) return error.problems;
     throw error;
   }
+}
+
+function plugChips(file: YamlFile, { chips = [] }: ScenarioDocument, devices: ScenarioDevice[]): void {
+  const names = devices.filter(({ project }) => project).map(({ name }) => name);
+  chips.forEach(({ device, address, model }, index) => {
+    const name = lookUp(device, names, "a board of a project", (cause) => file.fail(["chips", index, "device"], cause));
+    const owner = devices.find((one) => one.name === name) as ScenarioDevice;
+    if (owner.chips?.some((chip) => chip.address === address))
+      file.report(["chips", index, "address"], "two chips of this device have that address. Change one.");
+    owner.chips = [...(owner.chips ?? []), { address, model: resolve(dirname(file.name), model) }];
+  });
 }
 
 /** A gateway that does not vote hears everyone, unless a list of pairs names it. */

@@ -1,10 +1,10 @@
 import { type Endpoint, formatEndpoint } from "../../src/base/address.js";
-import type { Fleet, FleetDevice, FleetSensor, FleetSubscription } from "../../src/fleet/fleet.js";
+import type { Fleet, FleetDevice, FleetSubscription } from "../../src/fleet/fleet.js";
+import { programSensors } from "../../src/toolchain/program-names.js";
 import type { LinkSpec } from "../engine.js";
+import { firstValueOf } from "../sensors/models.js";
 import { AT_REST, type Cast, GATEWAY_NAME, hostOf } from "./hosts.js";
 import type { ScenarioDevice } from "./scenario.js";
-
-const MILD_WEATHER = { temperature: 20, humidity: 50, pressure: 1013 };
 
 /**
  * A project's boards, each with its own program, and its gateways. A host is a member where the fleet depends on it:
@@ -13,30 +13,38 @@ const MILD_WEATHER = { temperature: 20, humidity: 50, pressure: 1013 };
 export function castOfFleet(fleet: Fleet): Cast {
   const boards = fleet.devices.map((device) => boardOf(fleet, device));
   const gateways = gatewaysOf(fleet);
-  const needsGateways = boards.some(({ role }) => role === "follower") || (fleet as { timezone?: string }).timezone;
+  const needsGateways = boards.some(({ role }) => role === "follower") || fleet.timezone;
   const [port] = boards.flatMap(({ link }) => (link.type === "w5500" ? [link.port] : []));
-  const gatewayNames = gateways.map(({ name }) => name);
+  // Wired boards dial no gateway, but the time comes from one.
+  const gatewayNames =
+    gateways.length > 0 || !fleet.timezone ? gateways.map(({ name }) => name) : gatewayNamesOf(fleet, 1).slice(0, 1);
   const hosts = [...new Set([...fleet.hosts, ...gatewayNames])].flatMap((name) => {
     const voting = fleet.subscriptions.filter(({ floors }) => floors.some(({ voters }) => voters.includes(name)));
     const subscriptions = needsGateways && gatewayNames.includes(name) ? fleet.subscriptions : voting;
-    return subscriptions.length > 0 ? [hostOf(name, subscriptions, port)] : [];
+    const timezone = gatewayNames.includes(name) ? fleet.timezone : undefined;
+    return subscriptions.length > 0 ? [{ ...hostOf(name, subscriptions, port), timezone }] : [];
   });
   return { devices: [...boards, ...hosts], gateways };
 }
 
-/** They take the names under `hosts` in order, but one called `gateway` is the first. */
 function gatewaysOf(fleet: Fleet): Cast["gateways"] {
   const listed = [
     ...fleet.gateways,
     ...fleet.devices.flatMap(({ link }) => (link.type === "tether" ? link.gateways : [])),
   ];
   const endpoints = new Map<string, Endpoint>(listed.map((endpoint) => [formatEndpoint(endpoint), endpoint]));
+  const names = gatewayNamesOf(fleet, endpoints.size);
+  return [...endpoints.values()].map((endpoint, i) => ({ ...endpoint, name: names[i] }));
+}
+
+/** They take the names under `hosts` in order, but one called `gateway` is the first. */
+function gatewayNamesOf(fleet: Fleet, count: number): string[] {
   const names = fleet.hosts.toSorted((a, b) => Number(b === GATEWAY_NAME) - Number(a === GATEWAY_NAME));
-  for (let n = Math.min(2, names.length + 1); names.length < endpoints.size; n++) {
+  for (let n = Math.min(2, names.length + 1); names.length < count; n++) {
     const name = n === 1 ? GATEWAY_NAME : `${GATEWAY_NAME}-${n}`;
     if (!names.includes(name) && !fleet.devices.some((device) => device.name === name)) names.push(name);
   }
-  return [...endpoints.values()].map((endpoint, i) => ({ ...endpoint, name: names[i] }));
+  return names;
 }
 
 function linkOf({ link }: FleetDevice): LinkSpec {
@@ -59,7 +67,8 @@ export function withInterval(fleet: Fleet, intervalMs: number): Fleet {
 }
 
 function boardOf(fleet: Fleet, device: FleetDevice): ScenarioDevice {
-  const { name, subscriptions, invited, sensors, outputs, link } = device;
+  const { name, subscriptions, invited, sensors, outputs, link, program } = device;
+  const own = program ? programSensors(program) : [];
   return {
     ...AT_REST,
     name,
@@ -69,16 +78,13 @@ function boardOf(fleet: Fleet, device: FleetDevice): ScenarioDevice {
     project: fleet,
     subscriptions: subscriptions.map((subscription) => ({ ...subscription, invited })),
     sensors: sensors.map(({ name, everyMs }) => ({ name, everyMs, staleMs: 2 * everyMs })),
-    values: Object.fromEntries(sensors.map((sensor) => [sensor.name, firstValueOf(sensor)])),
+    programSensors: own,
+    values: Object.fromEntries([
+      ...own.map((name) => [name, 0]),
+      ...sensors.map((sensor) => [sensor.name, firstValueOf(sensor)]),
+    ]),
     units: Object.fromEntries(sensors.flatMap(({ name, unit }) => (unit ? [[name, unit]] : []))),
-    outputs: outputs.map(({ name, floor }) => ({ name, floor })),
+    outputs,
     isUnlinked: link.type === "none",
   };
-}
-
-function firstValueOf(sensor: FleetSensor): number {
-  const { calibrate } = sensor;
-  if ("quantity" in sensor) return MILD_WEATHER[sensor.quantity];
-  if (calibrate.length > 0) return (calibrate[0][1] + calibrate[calibrate.length - 1][1]) / 2;
-  return sensor.binary ? 0 : 0.5;
 }

@@ -1,8 +1,10 @@
 import type { Endpoint } from "../../src/base/address.js";
+import type { FleetDevice } from "../../src/fleet/model.js";
 import type { Command } from "../command.js";
 import type { DeviceSpec, SensorValue } from "../engine.js";
 
 import type { LinkSettings } from "../link-settings.js";
+import type { OwnChip, Signal } from "../sensors/rig.js";
 import { hostOf } from "./hosts.js";
 
 /** Words that stand for devices in an event, and so cannot name one. */
@@ -22,6 +24,7 @@ export interface ScenarioDevice extends Omit<DeviceSpec, "key" | "neighbours"> {
   /** The first value of each sensor. */
   values: Record<string, SensorValue>;
   units?: Record<string, string>;
+  chips?: OwnChip[];
   /** Its fleet file gives it no link. */
   isUnlinked?: boolean;
 }
@@ -46,6 +49,13 @@ export type BoardAction = { device: string } & (
   | { verb: "reboot"; erase?: boolean }
   | { verb: "freeze"; forMs: number }
   | { verb: "sensor"; set: Record<string, SensorValue> }
+  | { verb: "pin"; set: Record<string, Signal> }
+  | { verb: "i2c"; address: number; registers?: Record<number, number[]> }
+);
+
+/** Something done at the desk. It reaches a running board at once, whatever the network does. */
+export type DeskAction = { device: string } & (
+  { verb: "setting"; set: Record<string, number | boolean | string> } | { verb: "press"; button: string }
 );
 
 /** Something that a device's program does. */
@@ -59,7 +69,7 @@ export type ProgramAction = { device: string; subscription?: string } & (
   | { verb: "want"; forMs: number }
 );
 
-export type Action = NetworkAction | BoardAction | ProgramAction;
+export type Action = NetworkAction | BoardAction | DeskAction | ProgramAction;
 export type ScenarioEvent = { atMs: number; action: Action };
 
 export const OUTCOME_CHECKS = [
@@ -70,6 +80,8 @@ export const OUTCOME_CHECKS = [
   "reading",
   "holds",
   "pumps",
+  "on",
+  "off",
   "heap",
   "count",
 ] as const;
@@ -92,6 +104,8 @@ export interface Scenario {
   durationMs: number;
   /** Multiplies every board's computing time. 0 makes it instant. */
   cpu: number;
+  /** The true time at the start, in Unix milliseconds. */
+  dateMs: number;
   devices: ScenarioDevice[];
   gateways: Gateway[];
   /** Who can hear whom, by place in `devices`. */
@@ -104,6 +118,15 @@ export interface Scenario {
 
 export function subscriptionNames(devices: ScenarioDevice[]): string[] {
   return [...new Set(devices.flatMap((device) => device.subscriptions.map(({ name }) => name)))];
+}
+
+/** The fleet file's entry for a project's board. */
+export function entryOf({ project, name }: Pick<DeviceSpec, "project" | "name">): FleetDevice | undefined {
+  return project?.devices.find((device) => device.name === name);
+}
+
+export function sensorNames({ sensors, programSensors = [] }: ScenarioDevice): string[] {
+  return [...new Set([...sensors.map(({ name }) => name), ...programSensors])];
 }
 
 export function longestIntervalMs(devices: ScenarioDevice[]): number {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { interval, name, textAs, time } from "../../src/yaml/values.js";
 import { quote } from "../../src/base/words.js";
-import { LEASE_MS_MAX } from "../../src/protocol/floor/rules.js";
+import { LEASE_MS_MAX, PLACES_MAX, PRIORITY_MAX } from "../../src/protocol/floor/rules.js";
 import { MEMBERS_MAX, STATE_BYTES_MAX } from "../../src/protocol/base/limits.js";
 import { OUTCOME_CHECKS } from "./scenario.js";
 
@@ -33,6 +33,33 @@ const sensorValues = z.record(
   z.union([z.number(), z.nan(), z.enum(["fail", "nan"]).transform((word) => (word === "nan" ? NaN : word))]),
 );
 
+const date = textAs((text, refuse) => {
+  const [, day, time, zone] =
+    /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)$/i.exec(text.trim()) ?? [];
+  const ms = Date.parse(`${day}T${time}${zone}`);
+  // The platform takes 30 February for a day in March.
+  if (ms >= Date.UTC(2024, 0) && ms < Date.UTC(2100, 0) && new Date(day).toISOString().startsWith(day)) return ms;
+  return refuse(
+    `${quote(text)} is not a date from 2024 to 2099 with a time and its zone. Write one such as 2027-03-28T03:58:00Z.`,
+  );
+});
+
+const address = z.int().min(1).max(0x7f);
+const byte = z.int().min(0).max(255);
+
+const chip = z.strictObject({
+  device: name,
+  address,
+  model: z.string().describe("A JavaScript module, as a path from this file. Its default export makes the chip."),
+});
+
+const pump = z.strictObject({
+  maxOn: span.optional(),
+  rest: moment.optional(),
+  minOn: moment.optional(),
+  priority: z.int().min(0).max(PRIORITY_MAX).optional(),
+});
+
 const network = z.strictObject({
   loss: probability.optional().describe("The chance that a datagram is lost. Default: 0."),
   delay: moment.optional().describe("Default: 2ms."),
@@ -57,12 +84,14 @@ const device = z.strictObject({
     })
     .optional(),
   sensors: sensorValues.optional().describe("Its sensors and their first values. Default: { temperature: 20 }."),
+  pump: pump.optional().describe("Its pump's rules, as for an output in a fleet file."),
   interests: z.array(z.string()).optional().describe("Types that it holds an interest in from boot."),
 });
 
 const floor = z.strictObject({
   voters: z.array(name).min(1).optional().describe("Default: every device."),
   lease: time(1, LEASE_MS_MAX).optional().describe("Default: 7 intervals."),
+  holders: z.int().min(1).max(PLACES_MAX).optional().describe("Default: 1."),
   subscription: name.optional().describe("Default: the first."),
 });
 
@@ -84,6 +113,10 @@ const verbs = {
   readdress: name.describe("It gets a new network address."),
   replay: span.describe("Delivers the datagrams of this last stretch of time again."),
   sensor: name.describe("Gives its sensors new values."),
+  pin: name.describe("Sets what its pins read."),
+  i2c: name.describe("Puts a chip with these registers on its bus, or with none takes it away."),
+  setting: name.describe("Changes its settings, as systole set does."),
+  press: name.describe("Presses one of its buttons."),
   add: name.describe("Asserts that it be added."),
   remove: name.describe("Asserts that it be removed."),
   leave: name.describe("It leaves the subscription."),
@@ -103,7 +136,14 @@ const details = z.strictObject({
   for: span.describe("freeze, want: for how long."),
   oneway: z.boolean().describe("cut: only from the first device to the second."),
   device: name.describe("network: on this device's links only."),
-  set: sensorValues.describe("sensor: the new values. .nan and fail are values too."),
+  set: z
+    .record(name, z.union([z.number(), z.nan(), z.boolean(), z.string()]))
+    .describe(
+      "sensor: the new values; .nan and fail are values too. pin: 0 to 1, or a rate such as 5Hz. setting: the values.",
+    ),
+  button: name.describe("press: which one."),
+  address: address.describe("i2c: the chip's."),
+  registers: z.record(z.string(), z.union([byte, z.array(byte)])).describe("i2c: a byte or a list of bytes for each."),
   by: name.describe("add, remove, cede: the member that asserts it."),
   type: z.string().describe("interest, send: a dotted name."),
   drop: z.boolean().describe("interest: drops it."),
@@ -134,6 +174,7 @@ export const scenarioSchema = z.strictObject({
   seed: z.int().optional().describe("One scenario and one seed always give the same trace. Default: 1."),
   duration: span.describe("How much simulated time to run."),
   interval: interval.optional().describe("The wait between pulses. Default: 1s."),
+  date: date.optional().describe("The true time at 0s. Default: 2027-01-01T12:00:00Z."),
   cpu: z
     .number()
     .min(0)
@@ -157,6 +198,7 @@ export const scenarioSchema = z.strictObject({
   floor: floor.optional().describe("The floor that the pumps are tied to."),
   floors: z.record(name, floor).optional().describe("Several floors, by name. The pumps are tied to the first."),
   subscriptions: z.record(name, subscription).optional().describe("Several subscriptions, by name."),
+  chips: z.array(chip).optional().describe("I2C chips of your own, for a project's boards."),
   events: z.array(event).optional(),
   expect: z
     .array(z.union([z.string(), outcome]))

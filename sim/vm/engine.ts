@@ -53,8 +53,14 @@ export class VmProgram implements Program {
     const { w5500, pins } = flashed;
     if (board.spec.link.type === "tether") this.socket = new WifiSocket(board, board.wifi());
     if (w5500) this.chip = new W5500(board.wire(), () => board.clockMs());
+    const ethernet: Partial<Circuit> = (this.chip && w5500 && w5500Circuit(this.chip, w5500)) ?? {};
+    const ethernetPins = Object.values(w5500 ?? {});
     const circuit: Circuit = {
-      ...(this.chip && w5500 && w5500Circuit(this.chip, w5500)),
+      ...ethernet,
+      level: (gpio) => ethernet.level?.(gpio) ?? board.rig.level(gpio),
+      driven: (gpio, isHigh) =>
+        ethernetPins.includes(gpio) ? ethernet.driven?.(gpio, isHigh) : board.drivePin(gpio, isHigh),
+      i2c: (address, written, read) => flashed.hasBus && board.rig.transfer(address, written, read),
       pins,
       stall: (ms) => board.stall(ms),
       interrupt: (afterMs, finish) => board.interrupt(afterMs, finish),
@@ -136,7 +142,10 @@ export class VmProgram implements Program {
 
 function sensorNamesOf(specs: DeviceSpec[]): SensorNames {
   const names = new Map<number, string>();
-  for (const { name } of specs.flatMap(({ sensors }) => sensors)) {
+  for (const name of specs.flatMap(({ sensors, programSensors = [] }) => [
+    ...programSensors,
+    ...sensors.map((one) => one.name),
+  ])) {
     const bytes = hostPrimitives.encode(name);
     names.set(hashOf(bytes, 0, bytes.length), name);
   }

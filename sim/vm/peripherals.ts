@@ -12,8 +12,8 @@ export interface Circuit {
   driven?(gpio: number, isHigh: boolean): void;
   /** An SPI transfer starts. What this gives is called when it ends, and gives the bytes that were shifted in. */
   spi?(written: Buffer): () => Uint8Array;
-  /** False if nothing answers at that address. It fills `read`. */
-  i2c?(address: number, written: Buffer, read: Buffer): boolean;
+  /** False if the chip at that address does not answer, and `undefined` if none is modelled. It fills `read`. */
+  i2c?(address: number, written: Buffer, read: Buffer): boolean | undefined;
   /** The processor waits for hardware, and does nothing else. */
   stall?(ms: number): void;
   /** Calls `finish` after the work so far and then `afterMs`, and runs the VM as soon as it can. */

@@ -4,14 +4,16 @@ import { PROVISION_VERSION, provisionSettings } from "../../devs/provision.js";
 import { InputError, messageOf } from "../../src/base/errors.js";
 import { packagePath } from "../../src/base/package-root.js";
 import { labelledPins } from "../../src/flash/board-config.js";
-import type { FleetDevice, W5500Pins } from "../../src/fleet/model.js";
+import type { W5500Pins } from "../../src/fleet/model.js";
 import { buildFirmware, provisionOf, sourcesOf } from "../../src/toolchain/build.js";
 import { compile, type CompileOptions } from "../../src/toolchain/compile.js";
 import type { DebugInfo } from "../../src/toolchain/debug-info.js";
 import { partsOf } from "../../src/toolchain/parts.js";
+import { busOf } from "../../src/toolchain/program-names.js";
 import { outputRole, sensorRole } from "../../src/toolchain/roles.js";
 import { specifierOf } from "../../src/toolchain/wiring.js";
 import type { DeviceSpec, LinkSpec } from "../engine.js";
+import { entryOf } from "../scenario/scenario.js";
 import { WATCHED_FIELDS } from "./events.js";
 import type { Setup } from "./firmware/hooks.js";
 import { heapBytesOf } from "./heap.js";
@@ -26,6 +28,7 @@ export interface Flashed {
   /** GPIO numbers by label. */
   pins: Record<string, number>;
   w5500?: W5500Pins;
+  hasBus: boolean;
 }
 
 const WIFI = { ssid: "simulated", password: "simulated" };
@@ -44,15 +47,12 @@ const LISTED_WIRING: Partial<Record<LinkSpec["type"], string>> = {
 
 const firmwarePath = (name: string): string => packagePath("sim", "vm", "firmware", name);
 
-export const deviceOf = ({ project, name }: DeviceSpec): FleetDevice | undefined =>
-  project?.devices.find((device) => device.name === name);
-
-function listedSources({ link, role = "peer", subscriptions }: DeviceSpec): CompileOptions {
+function listedSources({ link, role = "peer", subscriptions, outputs }: DeviceSpec): CompileOptions {
   const [entry, wiring] = [firmwarePath("generated-main.ts"), firmwarePath("generated-wiring.ts")];
   const files = {
     [entry]: [wiring, firmwarePath("scenario.ts")].map((path) => `import ${specifierOf(path)};\n`).join(""),
     [wiring]: `import { wire } from "systole/devs/wiring.js";\n${LISTED_WIRING[link.type] ?? ""}\n`,
-    ...partsOf({ role, subscriptions }),
+    ...partsOf({ role, subscriptions, outputs }),
   };
   return { entry, files, title: "the scenario firmware" };
 }
@@ -64,7 +64,7 @@ function listedProvision({ name, key, subscriptions, sensors, outputs, link }: D
 }
 
 function settingsFor(spec: DeviceSpec): Record<string, string> {
-  const device = deviceOf(spec);
+  const device = entryOf(spec);
   const own = device
     ? { ...provisionOf(device, { key: spec.key, wifi: WIFI }), program: PROGRAM }
     : listedProvision(spec);
@@ -76,16 +76,24 @@ function settingsFor(spec: DeviceSpec): Record<string, string> {
   }
 }
 
-function hardwareFor(spec: DeviceSpec): Pick<Flashed, "heapBytes" | "pins" | "w5500"> {
-  const device = deviceOf(spec);
+function hardwareFor(spec: DeviceSpec): Pick<Flashed, "heapBytes" | "pins" | "w5500" | "hasBus"> {
+  const device = entryOf(spec);
   const heapBytes = heapBytesOf(spec.chip);
+  const hasBus = device !== undefined && busOf(device) !== undefined;
   if (device)
-    return { heapBytes, pins: labelledPins(device), ...(device.link.type === "w5500" && { w5500: device.link.pins }) };
-  return spec.link.type === "w5500" ? { heapBytes, pins: LISTED_W5500, w5500: LISTED_W5500 } : { heapBytes, pins: {} };
+    return {
+      heapBytes,
+      hasBus,
+      pins: labelledPins(device),
+      ...(device.link.type === "w5500" && { w5500: device.link.pins }),
+    };
+  return spec.link.type === "w5500"
+    ? { heapBytes, hasBus, pins: LISTED_W5500, w5500: LISTED_W5500 }
+    : { heapBytes, hasBus, pins: {} };
 }
 
 function setupFor(spec: DeviceSpec): Setup {
-  const device = deviceOf(spec);
+  const device = entryOf(spec);
   const names = (parts: { name: string }[], roleOf: (name: string) => string): Setup["sensors"] =>
     device ? [] : parts.map(({ name }) => ({ name, role: roleOf(name) }));
   const { neighbours, interests } = spec;
@@ -107,7 +115,7 @@ export async function flashAll(specs: DeviceSpec[], onBuild?: (title: string) =>
   const compiled = new Map<string, Pick<Flashed, "bytecode" | "debug">>();
   const flashed = new Map<string, Flashed>();
   for (const spec of specs) {
-    const device = deviceOf(spec);
+    const device = entryOf(spec);
     const own = spec.project && device && sourcesOf(spec.project, device, firmwarePath("probe.ts"));
     const sources = own ?? listedSources(spec);
     const key = JSON.stringify(sources.files);

@@ -1,5 +1,14 @@
+import type { FleetDevice } from "../../src/fleet/model.js";
+import { deviceValue } from "../../src/fleet/setting-values.js";
 import type { Command } from "../command.js";
-import type { Action, BoardAction, NetworkAction, ProgramAction } from "../scenario/scenario.js";
+import {
+  type Action,
+  type BoardAction,
+  type DeskAction,
+  entryOf,
+  type NetworkAction,
+  type ProgramAction,
+} from "../scenario/scenario.js";
 import type { SimulatedBoard } from "./board.js";
 import type { World } from "./world.js";
 
@@ -52,12 +61,17 @@ function planOf(world: World, action: Action, find: Find): Plan {
     case "freeze":
     case "readdress":
     case "sensor":
+    case "pin":
+    case "i2c":
       // `all` spares a gateway that is no member, but brings it back.
       return planBoards(
         world,
         action,
         action.verb === "start" && action.device === "all" ? world.machines : find(action.device),
       );
+    case "setting":
+    case "press":
+      return planDesk(action, onlyUp(find(action.device)));
     default:
       return planProgram(action, find);
   }
@@ -128,8 +142,31 @@ function actOnBoard({ network }: World, action: BoardAction, board: SimulatedBoa
       if (board.spec.link.type !== "tether") network.readdress(board.place);
       return board.call((program) => program.linkChanged());
     case "sensor":
-      for (const [name, value] of Object.entries(action.set)) if (board.values.has(name)) board.values.set(name, value);
+      for (const [name, value] of Object.entries(action.set)) board.rig.setSensor(name, value);
+      return;
+    case "pin":
+      for (const [pin, signal] of Object.entries(action.set)) board.rig.setPin(Number(pin), signal);
+      return;
+    case "i2c":
+      return board.rig.setRegisters(action.address, action.registers);
   }
+}
+
+function planDesk(action: DeskAction, boards: SimulatedBoard[]): Plan {
+  const calls = boards.flatMap((board) =>
+    deskCommands(action, entryOf(board.spec)).map((command) => ({ board, command })),
+  );
+  if (calls.length === 0)
+    throw new Skip(`no board that runs its own program has that ${action.verb === "press" ? "button" : "setting"}`);
+  return { effect: () => calls.forEach(({ board, command }) => board.call((program) => program.command(command))) };
+}
+
+function deskCommands(action: DeskAction, device: FleetDevice | undefined): Command[] {
+  if (action.verb === "press")
+    return device?.buttons.includes(action.button) ? [{ verb: "press", name: action.button }] : [];
+  return (device?.settings ?? [])
+    .filter(({ name }) => Object.hasOwn(action.set, name))
+    .map((setting) => ({ verb: "setting", name: setting.name, value: deviceValue(setting, action.set[setting.name]) }));
 }
 
 function planProgram(action: ProgramAction, find: Find): Plan {

@@ -4,7 +4,8 @@ import type { Address } from "../../src/protocol/base/platform.js";
 import { CHIP_FACTORS, TICK_MS } from "../chip/prices.js";
 import type { Board, DeviceSpec, Engine, Program, SensorValue, Wifi } from "../engine.js";
 import { Random } from "../random.js";
-import type { ScenarioDevice } from "../scenario/scenario.js";
+import { entryOf, type ScenarioDevice } from "../scenario/scenario.js";
+import { Rig } from "../sensors/rig.js";
 import type { BoardEvent, DeviceEvent, ProgramEvent } from "../../src/trace/events.js";
 import type { Wire } from "../w5500/lan.js";
 import type { Network } from "./network.js";
@@ -25,6 +26,8 @@ export interface Surroundings {
   seed: number;
   /** Multiplies every board's computing time. */
   cpu: number;
+  /** The true time at the start. */
+  dateMs: number;
   boot(board: SimulatedBoard): ReturnType<Engine["boot"]>;
   site: { wireOf(place: number): Wire; wifiOf(place: number): Wifi };
   timeline: Timeline;
@@ -43,7 +46,8 @@ export class SimulatedBoard implements Board {
   readonly name: string;
   /** `booting` lasts no time. `halted` has power and no program. */
   state: "off" | "halted" | "booting" | "running" = "off";
-  readonly values: Map<string, SensorValue>;
+  readonly rig: Rig;
+  private readonly pinsHigh = new Set<number>();
   private readonly flash = new Map<string, Uint8Array>();
   private readonly relaysOn = new Set<string>();
   readonly isCharged: boolean;
@@ -75,7 +79,10 @@ export class SimulatedBoard implements Board {
     private readonly around: Surroundings,
   ) {
     this.name = spec.name;
-    this.values = new Map(Object.entries(device.values));
+    const sensors = entryOf(device)?.sensors ?? [];
+    const values = new Map(Object.entries(device.values));
+    const noise = new Random(around.seed, "noise", spec.name);
+    this.rig = new Rig(sensors, device.chips ?? [], values, () => this.trueMs(), noise);
     this.generator = new Random(around.seed, spec.name);
     const factor = device.chip ? around.cpu * CHIP_FACTORS[device.chip] : 0;
     const tickPhaseMs = toMicrosecond(new Random(around.seed, "tick", spec.name).fraction() * TICK_MS);
@@ -100,8 +107,19 @@ export class SimulatedBoard implements Board {
   }
 
   clockMs(): number {
-    const nowMs = this.around.timeline.nowMs + this.processor.spentMs();
-    return this.uptimeMs + (nowMs - this.poweredAtMs) * (1 + this.device.drift);
+    return this.uptimeMs + (this.trueMs() - this.poweredAtMs) * (1 + this.device.drift);
+  }
+
+  dateMs(): number {
+    return this.around.dateMs + this.trueMs();
+  }
+
+  drivePin(pin: number, on: boolean): void {
+    this.whenDone(() => {
+      if (on === this.pinsHigh.has(pin)) return;
+      this.pinsHigh[on ? "add" : "delete"](pin);
+      this.write({ event: "pin", pin, on });
+    });
   }
 
   random(length: number): Uint8Array {
@@ -126,7 +144,7 @@ export class SimulatedBoard implements Board {
   }
 
   readSensor(name: string): SensorValue {
-    return this.values.get(name) ?? "fail";
+    return this.rig.values.get(name) ?? "fail";
   }
 
   isRelayOn(name: string): boolean {
@@ -196,6 +214,8 @@ export class SimulatedBoard implements Board {
   powerOff(): void {
     if (this.state === "off") return;
     for (const name of [...this.relaysOn]) this.setRelay(name, false);
+    for (const pin of [...this.pinsHigh]) this.drivePin(pin, false);
+    this.rig.powerOff();
     this.stopProgram("off");
   }
 
@@ -242,6 +262,10 @@ export class SimulatedBoard implements Board {
     this.waiting.push({ call, bytes });
     this.waitingBytes += bytes;
     this.resumeWhenFree();
+  }
+
+  private trueMs(): number {
+    return this.around.timeline.nowMs + this.processor.spentMs();
   }
 
   private get isBusy(): boolean {

@@ -31,8 +31,23 @@ export function deviceSpecs(scenario: Scenario): DeviceSpec[] {
 
 function specOf(device: ScenarioDevice, neighbours: Address[]): DeviceSpec {
   const { name, keyLabel, chip, link, role, subscriptions, sensors, outputs, interests, project } = device;
+  const { programSensors, timezone } = device;
   const key = keyOfLabel(keyLabel);
-  return { name, key, chip, link, role, subscriptions, sensors, outputs, interests, neighbours, project };
+  return {
+    name,
+    key,
+    chip,
+    link,
+    role,
+    subscriptions,
+    sensors,
+    programSensors,
+    outputs,
+    timezone,
+    interests,
+    neighbours,
+    project,
+  };
 }
 
 /** A board on a real link finds its own. A host knows the other hosts, and finds wired boards by broadcast. */
@@ -78,7 +93,8 @@ export class World {
       listener.event(event);
     };
     const namesSubscriptions = subscriptionNames(scenario.devices).length > 1;
-    const around = { seed: scenario.seed, cpu: scenario.cpu, boot, site, timeline, network, namesSubscriptions, emit };
+    const { seed, cpu, dateMs } = scenario;
+    const around = { seed, cpu, dateMs, boot, site, timeline, network, namesSubscriptions, emit };
     this.machines = machinesOf(scenario).map((device, place) =>
       place < specs.length
         ? new SimulatedBoard(place, specs[place], device, around)

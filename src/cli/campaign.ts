@@ -24,6 +24,7 @@ interface Flags {
   seed: number;
   engine: EngineName;
   workers?: number;
+  holders?: boolean;
   bail?: boolean;
   shrink: boolean;
   out: string;
@@ -38,6 +39,7 @@ export function register(program: Command): void {
     .option("--seed <n>", "the first run's seed; the others count up", wholeNumber(0, SEED_MAX), 1)
     .addOption(engineOption("node"))
     .option("--workers <n>", "processes that share the runs (default: one a core)", wholeNumber(1, WORKERS_MAX))
+    .option("--holders", "give every run a floor of 2 to 4 holders, as only some have otherwise")
     .option("--bail", "stop at the first failure")
     .option("--no-shrink", "write a failed run's scenario as it is")
     .option("--out <folder>", "where the scenarios of failed runs go", ".")
@@ -46,7 +48,7 @@ export function register(program: Command): void {
 }
 
 async function run(flags: Flags): Promise<void> {
-  if (flags.show) return void process.stdout.write(scenarioText(planOf(flags.seed)));
+  if (flags.show) return void process.stdout.write(scenarioText(planOf(flags.seed, flags.holders)));
   if (flags.out !== ".") prepareFolder(flags.out);
   const workers = flags.workers ?? Math.min(availableParallelism(), Math.ceil(flags.runs / RUNS_PER_WORKER_MIN));
   const startedAtMs = performance.now();
@@ -103,7 +105,7 @@ async function writeFinding(finding: Finding, flags: Flags, signal: AbortSignal)
   const progress = new Progress();
   const { plan, violation } = flags.shrink
     ? await shrinkFinding(finding, { ...flags, signal }, (share) => progress.update(share, "shrinking"))
-    : { plan: planOf(seeds[0]), violation: finding.violation };
+    : { plan: planOf(seeds[0], flags.holders), violation: finding.violation };
   progress.clear();
   const [line] = violationLines({ violations: [violation] });
   const file = join(flags.out, `campaign-${flags.engine}-${seeds[0]}.yaml`);

@@ -1,8 +1,11 @@
 // The simulator's side of a board: it takes in commands, reports events, and is the link of a board with no real one.
 // It runs before the program, and is no part of what is flashed. Steps in a function named `$$...` are not charged.
 import * as ds from "@devicescript/core";
+import { press } from "../../../devs/api/buttons.js";
 import { allOutputs, handleOf } from "../../../devs/api/outputs.js";
+import { HAS_BUTTONS } from "../../../devs/board/parts.js";
 import { enter } from "../../../devs/board/run-loop.js";
+import { upkeepOf } from "../../../devs/board/upkeep.js";
 import type { Link, LinkHost, LinkStarter } from "../../../devs/link.js";
 import { fromClient } from "../../../devs/sensors/client.js";
 import type { Wiring } from "../../../devs/wiring.js";
@@ -12,6 +15,9 @@ import type { Handler } from "../../../src/protocol/groups/message.js";
 import type { Observer, Verdict } from "../../../src/protocol/observer.js";
 import type { Address } from "../../../src/protocol/base/platform.js";
 import type { Subscription } from "../../../src/protocol/subscription.js";
+import { revisionOf, store } from "../../../src/protocol/upkeep/settings.js";
+import type { Upkeep } from "../../../src/protocol/upkeep/upkeep.js";
+import type { Command } from "../../command.js";
 import { Driver, reportEnd } from "../../driver.js";
 import type { Setup } from "./hooks.js";
 import { Hook, Order } from "./hooks.js";
@@ -76,10 +82,26 @@ async function $$carry(host: LinkHost): Promise<void> {
   }
 }
 
+/** What a board does at a gateway's request. */
+function changeSetting(name: string, value: number | boolean): void {
+  const upkeep = upkeepOf() as Upkeep;
+  const { settings, settingNames } = upkeep;
+  const revision = revisionOf(settings);
+  const change = { revision, isSwitch: typeof value === "number" ? 0 : 1, value: +value };
+  store(enter().context.platform, settings, settingNames.indexOf(name), change);
+  if (revisionOf(settings) === revision) return;
+  upkeep.changed();
+  if (upkeep.onSetting) upkeep.onSetting(name);
+}
+
 function obey(): void {
   enter();
   isCommanding = true;
-  driver.command(JSON.parse((ds as unknown as Engine)._twinMessage(Hook.Command).toString()));
+  const command: Command = JSON.parse((ds as unknown as Engine)._twinMessage(Hook.Command).toString());
+  if (command.verb === "setting") changeSetting(command.name as string, command.value as number | boolean);
+  else if (command.verb !== "press") driver.command(command);
+  else if (HAS_BUTTONS && !press(command.name as string))
+    console.error(`the button "${command.name}" was pressed, and the program has no onButton`);
   isCommanding = false;
 }
 
