@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { EXAMPLES } from "./starter/examples.js";
 import { initProject } from "./starter/init.js";
 import type { Wifi } from "./starter/templates.js";
 import { SECRETS_FILE } from "../fleet/secrets.js";
@@ -12,9 +13,11 @@ export function register(program: Command): void {
   program
     .command("init")
     .description("make a project: a fleet file, a fresh key and a short program")
-    .argument("<folder>", "where to make it; a file that is already there is kept")
-    .action(async (folder: string) => {
-      const { made, kept } = await initProject(folder, askWifi);
+    .argument("[folder]", "where to make it; a file that is already there is kept (default: the example's name)")
+    .addOption(new Option("--example <name>", "start from a whole project, with its scenarios").choices(EXAMPLES))
+    .action(async (given: string | undefined, { example }: { example?: string }, command: Command) => {
+      const folder = given ?? example ?? command.error("error: missing required argument 'folder'");
+      const { made, kept } = await initProject(folder, askWifi, example);
       if (made.length > 0) console.log(`Made in ${printable(folder)}: ${made.join(", ")}`);
       if (kept.length > 0) console.log(`Already there, and kept as they are: ${printable(kept.join(", "))}`);
       if (made.includes(SECRETS_FILE) && kept.some((name) => /^fleet\.ya?ml$/i.test(name)))

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { InputError, messageOf } from "../../base/errors.js";
 import { KEY_BYTES } from "../../host/key.js";
 import { printable } from "../../base/words.js";
@@ -11,6 +11,7 @@ import { fleetJsonSchema } from "../../fleet/schema/fleet.js";
 import { SECRETS_FILE } from "../../fleet/secrets.js";
 import { faultOfName } from "../../yaml/values.js";
 import { writeEditorTypes } from "./editor-types.js";
+import { exampleFiles } from "./examples.js";
 import * as templates from "./templates.js";
 
 export interface InitReport {
@@ -22,7 +23,11 @@ export interface InitReport {
 const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** Makes a project, or adds what one lacks, as after a clone. It replaces no file of the user's. */
-export async function initProject(folder: string, askWifi: () => Promise<templates.Wifi>): Promise<InitReport> {
+export async function initProject(
+  folder: string,
+  askWifi: () => Promise<templates.Wifi>,
+  example?: string,
+): Promise<InitReport> {
   try {
     mkdirSync(folder, { recursive: true });
   } catch (error) {
@@ -32,16 +37,24 @@ export async function initProject(folder: string, askWifi: () => Promise<templat
   const has = (name: string): boolean => lstatSync(join(folder, name), { throwIfNoEntry: false }) !== undefined;
   const add = (name: string, text: string, mode?: number): void => {
     if (has(name)) return void report.kept.push(name);
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text, { flag: "wx", mode });
     report.made.push(name);
   };
 
-  const wifi = has(SECRETS_FILE) ? { ssid: "", password: "" } : await askWifi();
   const fleetFile = findFleetFile(folder);
+  if (fleetFile && example)
+    throw new InputError(
+      printable(`${folder} has a project already, so the example was not made. Choose another folder.`),
+    );
+  const wifi = has(SECRETS_FILE) ? { ssid: "", password: "" } : await askWifi();
+  const gateway = ownAddress() ?? PLACEHOLDER_GATEWAY;
   if (fleetFile) {
     report.kept.push(basename(fleetFile));
+  } else if (example) {
+    for (const [path, text] of exampleFiles(example, gateway)) add(path, text);
   } else {
-    add(FLEET_FILE, templates.fleetText(fleetNameOf(folder), ownAddress() ?? PLACEHOLDER_GATEWAY));
+    add(FLEET_FILE, templates.fleetText(fleetNameOf(folder), gateway));
     add(templates.PROGRAM_FILE, templates.PROGRAM_TEXT);
   }
   // Before the key exists, so that it is never there unignored.

@@ -7,10 +7,11 @@ export interface Wifi {
 }
 
 export const SCHEMA_FILE = "fleet.schema.json";
+export const SCHEMA_LINE = `# yaml-language-server: $schema=./${SCHEMA_FILE}`;
 export const PROGRAM_FILE = "bed.ts";
 
 export function fleetText(name: string, gateway: string): string {
-  return `# yaml-language-server: $schema=./${SCHEMA_FILE}
+  return `${SCHEMA_LINE}
 # Try it with "systole sim". Then plug in a board and run "systole flash bed-1".
 version: 1
 fleet: ${/^[a-z][\w-]*$/i.test(name) && !/^null$/i.test(name) ? name : quoted(name)}
