@@ -21,6 +21,7 @@ const ERROR_CONSTRUCTORS = [27, 29, 31, 33];
 
 export class Calls {
   private readonly instances = new Map<number, Thing>();
+  private readonly calledReads = new Map<Call, Access>();
 
   /** `run` is called once for each activation that is reached. */
   constructor(
@@ -43,19 +44,25 @@ export class Calls {
     }
   }
 
-  /** A read that the runtime makes for a call, which then goes to what it gives. */
+  /** The reads that the runtime makes for a call, which then goes to what they give. One for each receiver would be cubic. */
   private calledRead(call: Call, receiver: Value): Access {
+    const access = remember(this.calledReads, call, () => this.newCalledRead(call));
+    access.receivers.add(receiver);
+    return access;
+  }
+
+  private newCalledRead(call: Call): Access {
     const { world } = this;
     const value = world.cell();
-    const isIndirect = (inner: Value): boolean => isThing(inner) || (inner.kind === Kind.NativeFunction && inner.name === ANY_MEMBER);
+    const isIndirect = (inner: Value): boolean =>
+      isThing(inner) || (inner.kind === Kind.NativeFunction && inner.name === ANY_MEMBER);
     value.feed((inner) => !isIndirect(inner) && this.call(call, inner));
-    return { ...call, receivers: world.constant(receiver), value, holders: [], isVolatile: true };
+    return { ...call, receivers: world.cell(), value, holders: [], isVolatile: true };
   }
 
   /** `super(...)`. It gives what to call. */
   bind(callee: Value, self: Cell, into: Cell): void {
-    if (callee.kind === Kind.BuiltIn)
-      return self.feed((one) => into.add(this.heap.native(one, `super ${callee.id}`)));
+    if (callee.kind === Kind.BuiltIn) return self.feed((one) => into.add(this.heap.native(one, `super ${callee.id}`)));
     if (callee.kind !== Kind.Function || callee.isBound || !(callee.activation.procedure.flags & FLAG.needsThis))
       return into.add(callee);
     self.feed(callee.activation.slot(0));
@@ -131,7 +138,9 @@ export class Calls {
 
   private parseJson(call: Call): void {
     const { world } = this;
-    const object = remember(call.activation.made, `json ${call.at}`, () => world.thing(Kind.Map, world.objectPrototype));
+    const object = remember(call.activation.made, `json ${call.at}`, () =>
+      world.thing(Kind.Map, world.objectPrototype),
+    );
     const array = this.newArray(call);
     object.isReflected = true;
     for (const cell of [call.result, object.others, array.elements])
@@ -153,7 +162,8 @@ export class Calls {
     }
     if (id === Named.Object) first.feed(call.result);
     if (ERROR_CONSTRUCTORS.includes(id))
-      for (const value of [first, this.world.constant(TEXT)]) this.heap.store({ node: call.node, value }, self ?? NATIVE, "message");
+      for (const value of [first, this.world.constant(TEXT)])
+        this.heap.store({ node: call.node, value }, self ?? NATIVE, "message");
     this.keep(call, first);
     this.printArguments(call);
     call.result.add(self ?? NATIVE);
@@ -191,7 +201,8 @@ export class Calls {
     };
     if (name === "slice") return array.elements.feed(this.newArray(call).elements);
     if (name === "push") this.everyArgument(call).forEach(append);
-    if (name === "pushRange") this.argument(call, 0).feed((other) => other.kind === Kind.Array && append(other.elements));
+    if (name === "pushRange")
+      this.argument(call, 0).feed((other) => other.kind === Kind.Array && append(other.elements));
     // It prints no deeper than an element's kind.
     if (name === "join") for (const cell of [array.elements, this.argument(call, 0)]) cell.feed(showKind);
     call.result.add(name === "join" ? TEXT : name === "insert" ? UNDEFINED : NUMBER);

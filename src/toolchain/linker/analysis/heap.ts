@@ -1,6 +1,6 @@
 // Reads and stores of fields and elements, as the runtime's objects.c does them.
-import { FLAG } from "../code.js";
-import { specNames } from "../image.js";
+import { FLAG, isString, Op, walkAll } from "../code.js";
+import { specNames, textOf } from "../image.js";
 import { BUILT_IN_NATIVES, nativeResultsOf } from "./native-table.js";
 import type { Access, Callable, Cell, Thing, Value } from "./values.js";
 import { isNullish, isThing, Kind, NATIVE, NUMBER, TEXT, UNDEFINED } from "./values.js";
@@ -29,9 +29,17 @@ const isDefinedOn = ({ initialisers }: Thing, { activation }: Callable): boolean
 export class Heap {
   private readonly natives = new Map<Value, Map<string, Value>>();
   private readonly clientMembers: Set<string>;
+  /** The runtime's, and all that the program stores under by name. */
+  private readonly namesGiven: Set<string>;
 
   constructor(private readonly world: World) {
-    this.clientMembers = specNames(world.image);
+    const { image } = world;
+    this.clientMembers = specNames(image);
+    this.namesGiven = new Set([...this.clientMembers, ...image.source.strings[BUILT_IN_STRINGS]]);
+    for (const procedure of image.procedures.values())
+      walkAll(procedure, ({ op, args }) => {
+        if (op === Op.IndexSet && isString(args[1])) this.namesGiven.add(textOf(image, args[1]) as string);
+      });
   }
 
   read(access: Access, receiver: Value, name: string): void {
@@ -70,7 +78,8 @@ export class Heap {
     } else if (receiver.kind === Kind.Map || receiver.kind === Kind.Function) this.readComputed(access, receiver, TEXT);
     else if (!isSequence) {
       // No member of the runtime's has a number for its name.
-      for (const holder of this.nativeHoldersOf(receiver)) this.take(access, receiver, holder.others);
+      for (const holder of this.nativeHoldersOf(receiver))
+        for (const cell of [holder.others, holder.elements]) this.take(access, receiver, cell);
     }
   }
 
@@ -87,10 +96,18 @@ export class Heap {
     access.value.feed(holder.field(name));
   }
 
-  storeComputed(access: Access, receiver: Value, key: Value): void {
-    if (key.kind !== Kind.Number) this.store(access, receiver, undefined);
-    else if (receiver.kind === Kind.Array) access.value.feed(receiver.elements);
-    else if (receiver.kind !== Kind.Buffer) this.store(access, receiver, undefined);
+  /** `key` is one of `keys`. */
+  storeComputed(access: Access, receiver: Value, key: Value, keys: Cell): void {
+    const isNumber = key.kind === Kind.Number;
+    const holder = this.holderOf(receiver);
+    if (!holder || (isNumber && receiver.kind === Kind.Buffer)) return;
+    if (isNumber && receiver.kind === Kind.Array) return access.value.feed(receiver.elements);
+    if (isThing(receiver)) return this.store(access, receiver, undefined);
+    // The runtime's objects share their holders, and an index that came from the runtime seems as if it could be text.
+    // One `a[i] = b[i]` must not make every member of every one of them seem to be anything, so a key that may be a
+    // number is taken to replace no member that has a name elsewhere.
+    holder.isReflected = true;
+    this.world.onceSolved.push(() => access.value.feed(keys.values.includes(NUMBER) ? holder.elements : holder.others));
   }
 
   /** Where a value keeps the fields that are given to it. */
@@ -99,7 +116,8 @@ export class Heap {
     if (value.kind === Kind.Function) return this.world.staticsOf(value.activation.index);
     if (value.kind === Kind.BuiltIn) return this.world.primitiveMethods.get(value.id - 1) ?? this.world.nativeMethods;
     if (value.kind === Kind.NativeFunction) return this.world.nativeMethods;
-    return value.kind === Kind.Native || value.kind === Kind.Buffer ? this.world.nativeFields : undefined;
+    if (value.kind === Kind.Buffer) return this.world.bufferFields;
+    return value.kind === Kind.Native ? this.world.nativeFields : undefined;
   }
 
   reshape(value: Value): void {
@@ -110,11 +128,17 @@ export class Heap {
   eachOwn(holder: Thing, visit: (cell: Cell, name?: string) => void): void {
     holder.list(visit);
     visit(holder.others);
+    if (holder.kind === Kind.Map) visit(holder.elements);
   }
 
   /** The runtime's own members that listing a value may give. */
   nativesOf(value: Value): Value[] {
-    const names = value.kind === Kind.BuiltIn ? Object.keys(BUILT_IN_NATIVES[value.id] ?? {}) : isThing(value) ? value.natives : undefined;
+    const names =
+      value.kind === Kind.BuiltIn
+        ? Object.keys(BUILT_IN_NATIVES[value.id] ?? {})
+        : isThing(value)
+          ? value.natives
+          : undefined;
     return (names ?? []).map((name) => this.native(value, name));
   }
 
@@ -149,6 +173,7 @@ export class Heap {
     holder.namesRead.add(name);
     this.take(access, receiver, holder.field(name), holder);
     this.take(access, receiver, holder.others, holder);
+    if (holder.kind === Kind.Map && !this.namesGiven.has(name)) this.take(access, receiver, holder.elements, holder);
   }
 
   private readAny(access: Access, receiver: Value, holder: Value, seen: Value[]): void {
@@ -169,7 +194,8 @@ export class Heap {
     if (holder === world.arrayPrototype) this.readMember(access, receiver, holder, "length");
     else if (receiver.kind >= Kind.Native) world.anything.feed(access.value);
     else access.value.add(NUMBER);
-    for (const name of receiver.kind === Kind.BuiltIn ? ["prototype"] : ["constructor"]) this.read(access, receiver, name);
+    for (const name of receiver.kind === Kind.BuiltIn ? ["prototype"] : ["constructor"])
+      this.read(access, receiver, name);
   }
 
   /** What `ANY_MEMBER` may stand for. */
@@ -185,9 +211,9 @@ export class Heap {
   }
 
   private nativeHoldersOf(receiver: Value): Thing[] {
-    const { nativeFields, nativeMethods, objectPrototype, primitiveMethods } = this.world;
+    const { nativeFields, bufferFields, nativeMethods, objectPrototype, primitiveMethods } = this.world;
     const methods = primitiveMethods.get(CONSTRUCTORS[receiver.kind] ?? Named.AnyPrototype);
-    if (methods) return [...(receiver.kind === Kind.Buffer ? [nativeFields] : []), methods, objectPrototype];
+    if (methods) return [...(receiver.kind === Kind.Buffer ? [bufferFields] : []), methods, objectPrototype];
     return [...new Set([this.holderOf(receiver) ?? nativeFields, nativeMethods, objectPrototype])];
   }
 
@@ -195,7 +221,8 @@ export class Heap {
     cell.feed((value) => {
       const binds = value.kind === Kind.Function && !value.isBound && value.activation.procedure.flags & FLAG.needsThis;
       if (!binds) return access.value.add(value);
-      const activation = holder === this.world.arrayPrototype ? this.world.copyFor(access, value.activation) : value.activation;
+      const activation =
+        holder === this.world.arrayPrototype ? this.world.copyFor(access, value.activation) : value.activation;
       activation.binders.add(access);
       activation.slot(0).add(receiver);
       access.value.add(activation.bound);
@@ -232,8 +259,10 @@ export class Heap {
     if (isKnown) value.add(this.native(receiver, name));
     const isBuiltIn = world.image.source.strings[BUILT_IN_STRINGS].includes(name);
     const isPin = receiver.kind === Kind.BuiltIn && receiver.id === Named.Gpio;
-    if (!isKnown && (isBuiltIn || isPin || (receiver.kind === Kind.Native && this.clientMembers.has(name)))) value.add(NATIVE);
-    if (name === "constructor") for (const id of [Named.Object, CONSTRUCTORS[receiver.kind] ?? Named.Error]) value.add(world.builtIn(id));
+    if (!isKnown && (isBuiltIn || isPin || (receiver.kind === Kind.Native && this.clientMembers.has(name))))
+      value.add(NATIVE);
+    if (name === "constructor")
+      for (const id of [Named.Object, CONSTRUCTORS[receiver.kind] ?? Named.Error]) value.add(world.builtIn(id));
     if (name === "prototype") {
       const isModelled = receiver.kind === Kind.BuiltIn && WITH_OWN_PROTOTYPE.includes(receiver.id);
       value.add(world.builtIn(isModelled ? receiver.id + 1 : Named.AnyPrototype));

@@ -1,6 +1,18 @@
 // Walks one function's statements, as far as they can be reached, and ties the cells of its expressions together.
 import type { Node, Procedure } from "../code.js";
-import { contains, fallsThrough, FLAG, isCall, isField, isJump, isSame, isString, Op, RESULT, slotRead } from "../code.js";
+import {
+  contains,
+  fallsThrough,
+  FLAG,
+  isCall,
+  isField,
+  isJump,
+  isSame,
+  isString,
+  Op,
+  RESULT,
+  slotRead,
+} from "../code.js";
 import { placesOfLabels } from "../flow.js";
 import { textOf } from "../image.js";
 import type { Calls } from "./calls.js";
@@ -171,7 +183,8 @@ export class Interpreter {
         first.feed(world.thrown);
       } else if (op === Op.Return) {
         // For `undefined`, a constructor gives its object.
-        if (!(this.procedure.flags & FLAG.isConstructor) || args[0].op !== Op.Undefined) first.feed(activation.returned);
+        if (!(this.procedure.flags & FLAG.isConstructor) || args[0].op !== Op.Undefined)
+          first.feed(activation.returned);
       } else if (isJump(statement)) {
         this.jump(n, forked(this.state));
         if (op !== Op.Try) return false;
@@ -216,7 +229,7 @@ export class Interpreter {
     receivers.feed((receiver) => {
       if (!stored) heap.reshape(receiver);
       else if (name !== undefined) heap.store(access, receiver, name);
-      else keys.feed((one) => heap.storeComputed(access, receiver, one));
+      else keys.feed((one) => heap.storeComputed(access, receiver, one, keys));
     });
     this.notePresent(owner, this.state);
     if (!stored) this.setLocal(RESULT, this.world.cell(TRUE, FALSE));
@@ -274,7 +287,8 @@ export class Interpreter {
     if (op === Op.IsNullish) return truth ? undefined : this.notePresent(args[0], state);
     const isComparison = (op === Op.Equal || op === Op.NotEqual) && args[1].op === Op.Undefined;
     const compared = op === Op.IsUndefined || isComparison ? slotRead(args[0]) : undefined;
-    if (compared !== undefined) this.narrow(compared, (value) => (value === UNDEFINED) === (truth !== (op === Op.NotEqual)), state);
+    if (compared !== undefined)
+      this.narrow(compared, (value) => (value === UNDEFINED) === (truth !== (op === Op.NotEqual)), state);
     else if (truth) this.notePresent(test, state);
   }
 
@@ -335,7 +349,9 @@ export class Interpreter {
     if (op === Op.LoadClosure) return this.closureSlot(node);
     if (op === Op.Function) return world.constant(world.functionAt(n).unbound);
     if (op === Op.MakeClosure)
-      return world.constant(remember(activation.closures, n, () => world.activation(n, activation, activation.depth)).unbound);
+      return world.constant(
+        remember(activation.closures, n, () => world.activation(n, activation, activation.depth)).unbound,
+      );
     if (op === Op.BuiltInObject) return world.constant(world.builtIn(n));
     if (op === Op.SpecPrototype) return world.constant(world.builtIn(Named.AnyPrototype));
     return this.operate(node, cells);
@@ -392,14 +408,17 @@ export class Interpreter {
     }
     if (op === Op.InstanceOf) right.feed((type) => this.testAgainst(left, type));
     else if (EQUALITIES.includes(op))
-      left.feed((a) => a.kind === Kind.Function && right.feed((b) => b.kind === Kind.Function && [a, b].forEach(showKind)));
+      left.feed(
+        (a) => a.kind === Kind.Function && right.feed((b) => b.kind === Kind.Function && [a, b].forEach(showKind)),
+      );
     else if (!OTHER_TESTS.includes(op)) return world.constant(NUMBER);
     return world.cell(TRUE, FALSE);
   }
 
   private testAgainst(objects: Cell, type: Value): void {
     if (type.kind === Kind.Function) {
-      if (this.world.isConstructor(type.activation.index)) this.world.prototypeOf(type.activation.index).isTested = true;
+      if (this.world.isConstructor(type.activation.index))
+        this.world.prototypeOf(type.activation.index).isTested = true;
     } else if (type.kind !== Kind.BuiltIn || type.id === Named.Array) {
       objects.feed(showKind);
       if (isThing(type)) type.isReflected = true;

@@ -61,15 +61,21 @@ export const isThing = (value: Value): value is Thing => value.kind === Kind.Map
 /** What is still to be done. */
 export type Agenda = (Cell | (() => void))[];
 
+/** Most cells hold a few values, which a list finds sooner. */
+const INDEXED_FROM = 12;
+
 export class Cell {
   readonly values: Value[] = [];
   private readonly watchers: (Cell | ((value: Value) => void))[] = [];
   private told = 0;
+  private index?: Set<Value>;
 
   constructor(private readonly agenda: Agenda) {}
 
   add(value: Value): void {
-    if (this.values.includes(value)) return;
+    if (this.index ? this.index.has(value) : this.values.includes(value)) return;
+    if (this.values.length === INDEXED_FROM) this.index = new Set(this.values);
+    this.index?.add(value);
     if (this.values.push(value) === this.told + 1) this.agenda.push(this);
   }
 
@@ -103,6 +109,7 @@ export class Thing {
   readonly fields = new Map<string, Cell>();
   /** What is stored under computed names. */
   readonly others: Cell;
+  /** An array's; and what is stored on the runtime's objects under a key that may be a number. */
   readonly elements: Cell;
   readonly parents: Cell;
   /** The statements that make it. */
@@ -150,6 +157,7 @@ export class Thing {
     const merged = (this.merged = new Cell(this.agenda));
     this.list((cell) => cell.feed(merged));
     this.others.feed(merged);
+    if (this.kind === Kind.Map) this.elements.feed(merged);
     return merged;
   }
 

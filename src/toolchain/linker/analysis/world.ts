@@ -3,20 +3,7 @@ import type { Node, Procedure } from "../code.js";
 import { FLAG } from "../code.js";
 import type { Image } from "../image.js";
 import type { Access, Agenda, BuiltIn, Value } from "./values.js";
-import {
-  Activation,
-  BUFFER,
-  Cell,
-  FALSE,
-  Kind,
-  NATIVE,
-  NULL,
-  NUMBER,
-  TEXT,
-  Thing,
-  TRUE,
-  UNDEFINED,
-} from "./values.js";
+import { Activation, BUFFER, Cell, FALSE, Kind, NATIVE, NULL, NUMBER, TEXT, Thing, TRUE, UNDEFINED } from "./values.js";
 
 /** The runtime's named objects, as devs_bytecode.h numbers them. */
 export const enum Named {
@@ -52,6 +39,8 @@ export interface Postponed {
 
 export class World {
   readonly agenda: Agenda = [];
+  /** What waits until the agenda is empty. */
+  readonly onceSolved: (() => void)[] = [];
   /** What each expression that can run may give, once for each activation. */
   readonly results = new Map<Node, Cell[]>();
   readonly accesses = new Map<Node, Access[]>();
@@ -65,15 +54,26 @@ export class World {
   postponed: Postponed[] = [];
 
   readonly objectPrototype = this.prototypeWith(["constructor"]);
-  readonly arrayPrototype = this.prototypeWith(["constructor", "length", "insert", "push", "pushRange", "slice", "join"]);
+  readonly arrayPrototype = this.prototypeWith([
+    "constructor",
+    "length",
+    "insert",
+    "push",
+    "pushRange",
+    "slice",
+    "join",
+  ]);
   readonly functionPrototype = this.prototypeWith(["constructor", "start", "prototype", "name"]);
   /** Its fields are the globals, by number. */
   readonly globals = this.thing(Kind.Map);
-  /** What is stored on any of the runtime's own objects, and on its named objects and prototypes. */
+  /** What is stored on any of the runtime's own objects, on buffers, and on its named objects and prototypes. */
   readonly nativeFields = this.thing(Kind.Map);
+  readonly bufferFields = this.thing(Kind.Map);
   readonly nativeMethods = this.thing(Kind.Map);
   /** The same for the prototypes of primitives, by the constructor's number. */
-  readonly primitiveMethods = new Map([Named.Buffer, Named.String, Named.Number, Named.Boolean].map((id) => [id, this.thing(Kind.Map)]));
+  readonly primitiveMethods = new Map(
+    [Named.Buffer, Named.String, Named.Number, Named.Boolean].map((id) => [id, this.thing(Kind.Map)]),
+  );
   readonly thrown = this.cell(NATIVE);
   /** What `resume` hands to a suspended fiber. */
   readonly resumed = this.cell(UNDEFINED);
@@ -168,11 +168,14 @@ export class World {
   }
 
   solve(): void {
-    for (const task of this.agenda) {
-      if (task instanceof Cell) task.tell();
-      else task();
+    while (this.agenda.length > 0) {
+      for (const task of this.agenda) {
+        if (task instanceof Cell) task.tell();
+        else task();
+      }
+      this.agenda.length = 0;
+      for (const task of this.onceSolved.splice(0)) this.agenda.push(task);
     }
-    this.agenda.length = 0;
   }
 
   /** All that an expression may give. It is empty if the expression never ends. */
