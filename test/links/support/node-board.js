@@ -21,7 +21,7 @@ export class NodeBoard {
   data(segment) {
     this.client.reader.push(HostBytes.copyOf(segment));
     for (let record; (record = this.client.next(this.nowMs()));) {
-      if (record[0] === Kind.Datagram) this.onDatagram(readAddress(record, 3), record.slice(9));
+      if (record[0] === Kind.Datagram && record.length > 9) this.onDatagram(readAddress(record, 3), record.slice(9));
       if (record[0] === Kind.Neighbours)
         this.onNeighbours(Array.from({ length: (record.length - 3) / 6 }, (_, i) => readAddress(record, 3 + 6 * i)));
     }
