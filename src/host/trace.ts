@@ -2,6 +2,7 @@ import type { Verdict } from "../protocol/observer.js";
 import type { Subscription } from "../protocol/subscription.js";
 import type { Readings, Unstamped } from "../trace/events.js";
 import { slotsOf } from "./slots.js";
+import { strainOf } from "./strain.js";
 
 /** The roster carries only the ids of sensors. This gives the name for one, if it is known here. */
 export type SensorNames = (sensorId: number) => string | undefined;
@@ -32,6 +33,7 @@ export function viewEvent(subscription: Subscription, sensorNames: SensorNames):
     heard: heard.map(([name]) => name),
     // `fromEntries` makes an ordinary key even of a device named `__proto__`.
     readings: Object.fromEntries(heard.map(([name, slot]) => [name, readingsOf(subscription, slot, sensorNames)])),
+    ...(round.isSlowed() && { slowed: strainOf(subscription) }),
   };
 }
 

@@ -11,6 +11,14 @@ interface InSubscription {
 /** By device, then by sensor. A stale or faulty reading is null. */
 export type Readings = Record<string, Record<string, number | null>>;
 
+/** The member that is the cause of a slowed round. `load` is from 0 to 1, and `rttMs` to its parent. */
+export interface Strain {
+  device: string;
+  cause: "load" | "link";
+  load: number;
+  rttMs: number;
+}
+
 /** What a device's program reports about itself. */
 export type ProgramEvent = InSubscription &
   (
@@ -25,7 +33,7 @@ export type ProgramEvent = InSubscription &
         via?: string;
       }
     | { event: "receipt"; round: string }
-    | { event: "view"; round: string; heard: string[]; readings: Readings }
+    | { event: "view"; round: string; heard: string[]; readings: Readings; slowed?: Strain }
     | {
         event: "verdict";
         assertion: "add" | "remove" | "cede";

@@ -1,8 +1,15 @@
 import assert from "node:assert/strict";
+import { strainOf } from "../../src/host/strain.js";
 import { floorAt, floorOf, fleetWithFloors, holders } from "../floor/bench.js";
 import { BenchFleet } from "../support/bench-fleet.js";
 
 const waitsOf = (fleet, since) => new Set(fleet.eventsOf("pulse", { since }).map(({ wait }) => wait));
+
+function causeAt(fleet, name) {
+  fleet.until("it has a receipt", () => fleet.at(name).round.hasReceipt, 10_000);
+  const { device, cause } = strainOf(fleet.at(name));
+  return [device, cause];
+}
 
 /** A formed fleet whose possessor is d1. */
 function ledByFirst(options) {
@@ -20,6 +27,7 @@ describe("the possessor's pace", () => {
     fleet.run(30_000);
     assert.ok(fleet.at("d6").round.isSlowed());
     assert.ok(fleet.eventsOf("receipt", { since: since + 15_000, device: "d6" }).length >= 3);
+    assert.equal(causeAt(fleet, "d6")[1], "link");
     fleet.delayMs = 2;
     fleet.run(12_000);
     assert.deepEqual(waitsOf(fleet, fleet.nowMs - 3000), new Set([1000]));
@@ -31,6 +39,7 @@ describe("the possessor's pace", () => {
     fleet.node("d1").config.costMs = 200;
     fleet.run(15_000);
     assert.ok(fleet.at("d5").waitMs() >= 1600);
+    assert.deepEqual(causeAt(fleet, "d5"), ["d1", "load"]);
   });
 
   it("holds for dead members, and for loss", () => {

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Fleet } from "../../fleet/model.js";
 import type { HostDevice } from "../../host/host-device.js";
 import { idOfName } from "../../host/names.js";
-import type { Unstamped } from "../../trace/events.js";
+import type { Strain, Unstamped } from "../../trace/events.js";
 import { isAddressable } from "../../protocol/groups/tuple.js";
 import { SILENT_ROUNDS_MAX } from "../../protocol/base/limits.js";
 import type { Subscription } from "../../protocol/subscription.js";
@@ -38,6 +38,8 @@ interface CensusEvents {
 /** Who is in the fleet, and what each last said. It asks a member only when that appears, boots or changes. */
 export class Census extends EventEmitter<CensusEvents> {
   readonly clients: UpkeepClient[];
+  /** By subscription, why its last round was slowed. */
+  readonly strains = new Map<string, Strain>();
   private readonly watches: ControlsWatch[];
   private readonly sightings = new Map<string, Sighting>();
   private readonly questions = new Map<string, Promise<void>>();
@@ -132,7 +134,9 @@ export class Census extends EventEmitter<CensusEvents> {
     return sighting;
   }
 
-  private hearView(subscription: Subscription, { heard, readings }: Unstamped<"view">): void {
+  private hearView(subscription: Subscription, { heard, readings, slowed }: Unstamped<"view">): void {
+    if (slowed) this.strains.set(subscription.name, slowed);
+    else this.strains.delete(subscription.name);
     const nowMs = this.nowMs();
     for (const name of heard) {
       const isBack = nowMs >= (this.sightings.get(name)?.presentUntilMs ?? Infinity);

@@ -1,10 +1,11 @@
 import type { FleetDevice } from "../../fleet/model.js";
-import { roughly } from "../../base/duration.js";
+import { formatDuration, roughly } from "../../base/duration.js";
 import { idOfName } from "../../host/names.js";
 import { slotsOf } from "../../host/slots.js";
 import { shellWord } from "../../base/words.js";
 import { MEMBERS_MAX, READINGS_MAX } from "../../protocol/base/limits.js";
 import type { Subscription } from "../../protocol/subscription.js";
+import { strainText } from "../../trace/strain-words.js";
 import type { Census } from "./census.js";
 import type { Clue } from "./evidence.js";
 
@@ -34,7 +35,16 @@ export function diagnose(census: Census, clues: Clue[], name: string): Problem |
   return { reason, text: `${name} is missing: ${cause}` };
 }
 
-/** Refusals that cannot be put down to any device that is known. */
+function slowdownsOf({ host, strains }: Census): string[] {
+  return host.subscriptions.flatMap((subscription) => {
+    const strain = strains.get(subscription.name);
+    if (!strain || !subscription.isMember()) return [];
+    const pace = `a pulse every ${formatDuration(subscription.waitMs())}`;
+    return `${subscription.name} runs slower than its interval, at ${pace}: ${strainText(strain)}`;
+  });
+}
+
+/** A fleet that is slowed, and refusals that cannot be put down to any device that is known. */
 export function warningsOf(census: Census, clues: Clue[]): string[] {
   const { devices } = census.fleet;
   const isExplained = (clue: Clue): boolean =>
@@ -52,7 +62,7 @@ export function warningsOf(census: Census, clues: Clue[]): string[] {
         ? `A device at ${ips[0]} speaks another version of the protocol.`
         : `A device at ${ips[0]} has another key. If it is one of yours, flash it again.`,
     );
-  return [...new Set(warnings)];
+  return [...slowdownsOf(census), ...new Set(warnings)];
 }
 
 function isAbout({ deviceId, ips }: Clue, name: string, listed: FleetDevice | undefined): boolean {

@@ -53,6 +53,7 @@ export function vmBoard(image) {
       onFlash: (flash) => (stored = { flash: Buffer.from(flash) }),
     });
   };
+  board.flash = () => stored.flash;
   board.cutPower = () => vm.stop();
   board.powerOn();
   later(board.cutPower);
