@@ -8,6 +8,7 @@ import { rawOf, Rig } from "../sensors/rig.js";
 import { priceOf } from "../vm/meter.js";
 import { isRelay, isSensor, isWifi, type Module, relayModule, sensorModule, wifiModule } from "../vm/modules.js";
 import { heapBytesOf } from "../vm/heap.js";
+import type { Circuit } from "../vm/peripherals.js";
 import { Vm } from "../vm/vm.js";
 import { ConsoleStore } from "./console-store.js";
 import { RealWifi } from "./socket.js";
@@ -20,6 +21,8 @@ export interface EmulatorOptions {
   readings?: Record<string, number>;
   /** Multiplies the chip's computing time; 0 makes it instant. */
   cpu?: number;
+  /** What else is soldered to it. It is made anew at each power-on. */
+  circuit?(): Partial<Circuit>;
   /** The time in milliseconds, if not this machine's. */
   clockMs?(): number;
   /** `flash` is a view, good until this returns. */
@@ -73,6 +76,7 @@ export class Emulator {
       heapBytes: heapBytesOf(device.board.chip),
       hardware: (name, serviceClass) => this.moduleFor(name, serviceClass),
       circuit: {
+        ...this.options.circuit?.(),
         pins: labelledPins(device),
         level: (gpio) => rig.level(gpio),
         i2c: (address, written, read) => rig.transfer(address, written, read),
@@ -97,7 +101,7 @@ export class Emulator {
       pricedMs = workMs;
       const busyMs = Math.floor(owedMs);
       owedMs -= busyMs;
-      const idleMs = effects.length > 0 ? 0 : Math.min(TICK_MS, wakeAtMs - clockMs());
+      const idleMs = effects.length + interrupts.size > 0 ? 0 : Math.min(TICK_MS, wakeAtMs - clockMs());
       timer = setTimeout(turn, Math.max(busyMs, idleMs, 1));
     };
     timer = setTimeout(turn);

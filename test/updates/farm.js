@@ -1,4 +1,5 @@
 // A project with a gateway and emulated boards, all in this process and on loopback. Call `cleanUp` afterwards.
+import assert from "node:assert/strict";
 import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -14,8 +15,8 @@ import { gateway } from "../gateway/support/site.js";
 import { freePort, KEY, later, systole, tempFolder } from "../host/support/processes.js";
 import { until } from "../support/until.js";
 
-/** A build is cached by its folder, so every farm builds in this one. */
-const WORKSHOP = join(tmpdir(), `systole-farm-${sha256(packagePath()).slice(0, 8)}`);
+/** A build is cached by its folder, so every farm builds in this one. Runs side by side need a SYSTOLE_FARM each. */
+const WORKSHOP = join(tmpdir(), `systole-farm-${sha256(packagePath() + (process.env.SYSTOLE_FARM ?? "")).slice(0, 8)}`);
 const SECRETS = { version: 1, key: KEY, wifi: { ssid: "barn", password: "hay and straw" } };
 
 function emptied(folder) {
@@ -98,14 +99,14 @@ export async function farm({
       await Promise.all([host.halt(), close()]);
     },
     /** Flashes every board, and starts them and the gateway. */
-    async start({ cpu = 0, awaitsRoster = true } = {}) {
+    async start({ cpu = 0, circuit, awaitsRoster = true } = {}) {
       const fleet = loadFleet(folder);
       const builds = await build();
       await self.startGateway();
       fleet.devices.forEach((device, i) => {
         projectShelf(fleet).keep(builds[i].build, builds[i].image);
         const flash = storeOf(fleet, device, secrets(), builds[i]);
-        self.boards[device.name] = board({ device, flash, cpu }, projectShelf(fleet), self.switches);
+        self.boards[device.name] = board({ device, flash, cpu, circuit }, projectShelf(fleet), self.switches);
       });
       if (awaitsRoster) for (const { build } of builds) await self.runs(build.provision.name, build.id);
       return self;
@@ -144,7 +145,7 @@ export async function farm({
 }
 
 /** `lines` is its console, and `skip` moves its clock on. */
-function board({ device, flash, cpu }, shelf, switches) {
+function board({ device, flash, cpu, circuit }, shelf, switches) {
   let emulator;
   let skippedMs = 0;
   const self = {
@@ -155,14 +156,19 @@ function board({ device, flash, cpu }, shelf, switches) {
     skip: (ms) => (skippedMs += ms),
     cutPower: () => emulator.stop(),
     powerOn() {
+      self.isRunning = false;
       emulator = new Emulator({
         device,
         cpu,
+        circuit,
         flash: self.flash,
         readings: self.readings,
         clockMs: () => performance.now() + skippedMs,
         onFlash: (written) => (self.flash = Buffer.from(written)),
-        onConsole: consoleReader(shelf, undefined, ({ text }) => self.lines.push(text)),
+        onConsole: consoleReader(shelf, undefined, ({ text }) => {
+          self.lines.push(text);
+          if (text.startsWith("The program ")) self.isRunning = text.endsWith("starts");
+        }),
         onRelay(_, on) {
           self.isPumping = on;
           switches.push({ device: device.name, on, atMs: performance.now() });
@@ -173,4 +179,15 @@ function board({ device, flash, cpu }, shelf, switches) {
   self.powerOn();
   later(self.cutPower);
   return self;
+}
+
+/** No two pumps were ever on together. It gives the length of each run. */
+export function assertTookTurns(switches) {
+  const runs = [];
+  for (let i = 0; i + 1 < switches.length; i += 2) {
+    const [start, end] = switches.slice(i, i + 2);
+    assert.ok(start.on && !end.on && start.device === end.device, `${end.device} ran while ${start.device} did`);
+    runs.push(end.atMs - start.atMs);
+  }
+  return runs;
 }
