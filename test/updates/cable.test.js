@@ -20,7 +20,10 @@ describe("systole logs --port", () => {
     const path = await until("there is a port", () => port.stdout.trim());
     const { folder } = site({ devices: { tank: { board: "esp32c3_supermini" } } });
     const logs = startSystole(["logs", "tank", "--port", path], { cwd: folder });
-    await until(() => `it listens: ${logs.stderr}`, () => logs.stderr.includes("GPIO21"));
+    await until(
+      () => `it listens: ${logs.stderr}`,
+      () => logs.stderr.includes("GPIO21"),
+    );
     port.child.stdin.write("WSSK-H: connecting to ws://pi.lan:7400/u1\n> level \u001b[2J12\n! the tank is dry\n");
     await until("it shows the error", () => logs.stdout.includes("error: the tank is dry"));
     assert.match(logs.stdout, /^[\d:]+ {2}level \\u001b\[2J12\n/);

@@ -51,7 +51,9 @@ describe("eight boards on chip time, whose pumps take turns", () => {
     const startMs = performance.now();
     const { status, stdout, stderr } = await site.run("update");
     assert.equal(status, 0, stdout + stderr);
-    tell(`${Math.round((performance.now() - startMs) / 1000)} s in all; the longest absence was ${Math.round(awayMs)} ms`);
+    tell(
+      `${Math.round((performance.now() - startMs) / 1000)} s in all; the longest absence was ${Math.round(awayMs)} ms`,
+    );
     for (const name of beds) assert.ok(site.boards[name].lines.includes("second program"));
     await pumpsRun();
     const runs = assertTookTurns(site.switches);
@@ -124,16 +126,23 @@ describe("a wired board with a Wi-Fi network", () => {
   it("is read over its wire and updated over Wi-Fi, under a key that follows the fleet's", async () => {
     const site = await farm({ intervalMs: 1000 });
     const link = { type: "w5500", address: "10.0.0.2/24", router: "10.0.0.1", peers: [`127.0.0.1:${site.port}`] };
-    Object.assign(site.kind, { board: "waveshare_esp32s3_eth", link, sensors: {}, outputs: { pump: { pin: 2, maxOn: "2s" } } });
+    Object.assign(site.kind, {
+      board: "waveshare_esp32s3_eth",
+      link,
+      sensors: {},
+      outputs: { pump: { pin: 2, maxOn: "2s" } },
+    });
     site.use("bed.ts");
-    const lan = new Lan((ms, action) => setTimeout(action, ms));
+    const lan = new Lan(setImmediate);
     later(() => router.close());
     const router = loopbackRouter(lan, "10.0.0.1");
     const { pins } = loadFleet(site.folder).devices[0].link;
     await site.start({ circuit: () => w5500Circuit(new W5500(lan, () => performance.now()), pins) });
     const { updates } = site.gateway.desk;
     await site.gateway.desk.send({ type: "say", body: "hello" });
-    await until("its line comes", async () => (await updates.readLog("bed-1", 0)).lines.some(({ text }) => text === "said hello"));
+    await until("its line comes", async () =>
+      (await updates.readLog("bed-1", 0)).lines.some(({ text }) => text === "said hello"),
+    );
     assert.equal((await site.run("rekey", "--wait", "60s")).status, 0);
     const key = updateKeyOf(site.secrets().key, "bed-1");
     await until("it has the new key", () => updates.boards.of("bed-1").session?.key.equals(key));
@@ -158,9 +167,14 @@ describe("a board that was flashed with a program that crashes", () => {
     await until("it has crashed with its pump on", () => board.isPumping && !board.isRunning);
     await until("it connects", () => site.gateway.desk.updates.boards.of("bed-1").session);
     assert.equal(board.isPumping, false);
-    await until("the gateway knows why", () => /pump on at crashes-pumping.ts:8/.test(site.report("bed-1").lastPanic?.text));
+    await until("the gateway knows why", () =>
+      /pump on at crashes-pumping.ts:8/.test(site.report("bed-1").lastPanic?.text),
+    );
     const pumping = [];
-    site.gateway.desk.updates.on("progress", ({ steps }) => steps[0].state === "writing" && pumping.push(board.isPumping));
+    site.gateway.desk.updates.on(
+      "progress",
+      ({ steps }) => steps[0].state === "writing" && pumping.push(board.isPumping),
+    );
     await site.update(good);
     assert.equal((await site.updated()).steps[0].state, "updated");
     assert.deepEqual(new Set(pumping), new Set([false]));
@@ -178,7 +192,12 @@ describe("cuts", () => {
       await updateAmidCuts(rig, target, () => {});
       const last = Math.max(...rig.line.recordings.map(({ fromGateway }) => fromGateway.length)) - 1;
       // Between these lie only more of the image's pieces.
-      for (const steps of [range(0, 9), range(9, 17), [...range(17, 24), 150], [...range(last - 4, last + 1), Infinity]])
+      for (const steps of [
+        range(0, 9),
+        range(9, 17),
+        [...range(17, 24), 150],
+        [...range(last - 4, last + 1), Infinity],
+      ])
         await updateAmidCuts(rig, otherThanRunning(rig), atSteps(rig, kind, steps, last));
     };
     await Promise.all(rigs.map((rig, i) => trial(rig, KINDS[i])));
@@ -218,7 +237,8 @@ describe("cuts", () => {
       const { status, stderr } = await rig.site.run("rekey", "--wait", "60s");
       assert.equal(status, 0, stderr);
       assert.notDeepEqual(rig.site.secrets().key, oldKey);
-      while (rig.cuts < 12) assert.equal(await updateAmidCuts(rig, rig.builds[1], atRandom(rig, random, 6, 3000)), "undone");
+      while (rig.cuts < 12)
+        assert.equal(await updateAmidCuts(rig, rig.builds[1], atRandom(rig, random, 6, 3000)), "undone");
       assert.deepEqual(rig.site.gateway.host.keys.map(Buffer.from), [rig.site.secrets().key]);
     };
     await Promise.all(rigs.map(trial));

@@ -43,7 +43,8 @@ describe("the update channel", () => {
       const plain = { open: (bytes) => bytes, seal: (bytes) => bytes };
       const session = new Session("bed-1", keyOf("bed-1"), plain, { send() {}, close() {} });
       session.streamConsole(true);
-      for (const [command, body] of messages) assert.ok(session.receive(Buffer.of(command, ...body)) || !session.isOpen);
+      for (const [command, body] of messages)
+        assert.ok(session.receive(Buffer.of(command, ...body)) || !session.isOpen);
       session.close();
     };
     fc.assert(fc.property(fc.array(message), check), { seed: 1, numRuns: 200 });

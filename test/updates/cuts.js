@@ -60,7 +60,9 @@ export async function updateAmidCuts(rig, target, harass) {
   const { site } = rig;
   const board = site.boards["bed-1"];
   const dry = -rig.cuts;
-  await until("it stores a setting", () => site.gateway.desk.set({ device: "bed-1", setting: "dry", value: dry }).catch(() => false));
+  await until("it stores a setting", () =>
+    site.gateway.desk.set({ device: "bed-1", setting: "dry", value: dry }).catch(() => false),
+  );
   const [records, old] = [recordsOf(board), site.report("bed-1").build];
   await site.update([target]);
   await harass(() => site.gateway.desk.updates.current().phase === "ended");
@@ -81,13 +83,20 @@ export function atSteps(rig, kind, steps, last) {
     rig.line.onStep = (index, isPassed) => {
       if (cutting || (left[0] === Infinity ? index !== last || !isPassed : index !== left[0])) return false;
       left.shift();
-      cutting = sleep(isPassed ? 15 : 0).then(() => cut(rig, kind)).then(() => (cutting = undefined));
+      cutting = sleep(isPassed ? 15 : 0)
+        .then(() => cut(rig, kind))
+        .then(() => (cutting = undefined));
       return true;
     };
-    await until(() => `${kind} is cut at ${left}`, () => (left.length === 0 || hasEnded()) && !cutting, 240_000);
+    await until(
+      () => `${kind} is cut at ${left}`,
+      () => (left.length === 0 || hasEnded()) && !cutting,
+      240_000,
+    );
     rig.line.onStep = () => {};
     assert.deepEqual(left, [], "the exchange never got to these steps");
   };
 }
 
-export const otherThanRunning = ({ site, builds }) => builds.find(({ build }) => build.id !== site.report("bed-1").build);
+export const otherThanRunning = ({ site, builds }) =>
+  builds.find(({ build }) => build.id !== site.report("bed-1").build);

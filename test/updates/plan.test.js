@@ -20,7 +20,8 @@ function board(name, next, { old = {}, ...facts } = {}) {
   return { wanted: build(name, next), isAsked: true, standing: "member", runs: kept.id, kept, pending: [], ...facts };
 }
 
-const plan = (boards, options, gateway) => planUpdate(boards, build("gw", gateway).provision, { ...OPTIONS, ...options });
+const plan = (boards, options, gateway) =>
+  planUpdate(boards, build("gw", gateway).provision, { ...OPTIONS, ...options });
 const states = ({ steps }) => steps.map(({ device, state }) => `${device} ${state}`);
 const EDITED = { program: "2" };
 
@@ -70,12 +71,27 @@ describe("planning an update", () => {
     ["a voter and the lease at once", [board("a", { ...FOUR, leaseMs: 3000 })]],
     ["fewer holders", [board("a", {}, { old: { holders: 2 } })], { holders: 2 }],
     ["a new name", [board("a", { name: "tap" })]],
-    ["a second step while a board that is off has missed the first", [board("a", FIVE, { old: FOUR }), board("b", FIVE, { standing: "off" })], FOUR],
-    ["a second step while a board that is not asked for has missed the first", [board("a", FIVE, { old: FOUR }), board("b", FIVE, { isAsked: false })], FOUR],
+    [
+      "a second step while a board that is off has missed the first",
+      [board("a", FIVE, { old: FOUR }), board("b", FIVE, { standing: "off" })],
+      FOUR,
+    ],
+    [
+      "a second step while a board that is not asked for has missed the first",
+      [board("a", FIVE, { old: FOUR }), board("b", FIVE, { isAsked: false })],
+      FOUR,
+    ],
     ["a second step while the gateway has missed the first", [board("a", FIVE, { old: FOUR })]],
-    ["a second step while the first may still be undone", [board("a", FIVE, { old: FOUR, pending: [build("a")] })], FOUR],
+    [
+      "a second step while the first may still be undone",
+      [board("a", FIVE, { old: FOUR, pending: [build("a")] })],
+      FOUR,
+    ],
     ["a third set of terms", [board("a", {}, { old: FOUR }), board("b", {}, { old: { leaseMs: 3000 } })]],
-    ["a step while a board's terms are not known", [board("a", FOUR), board("b", FOUR, { runs: undefined, kept: undefined, standing: "off" })]],
+    [
+      "a step while a board's terms are not known",
+      [board("a", FOUR), board("b", FOUR, { runs: undefined, kept: undefined, standing: "off" })],
+    ],
   ])
     it(`refuses ${change}, with the steps`, () => {
       const { phase, notes } = plan(boards, { withoutUndo: true }, gateway);

@@ -17,12 +17,17 @@ import { tap } from "./tap.js";
 describe("two emulated boards and their gateway", () => {
   const line = tap();
   let site, first, edited, crashing, bed;
-  const settingOf = async (name) => (await site.gateway.desk.status()).devices.find((one) => one.name === name).settings.dry;
+  const settingOf = async (name) =>
+    (await site.gateway.desk.status()).devices.find((one) => one.name === name).settings.dry;
 
   before(async () => {
     site = await farm({ beds: 2, intervalMs: 400, dial: line.dial });
     const built = (program) => (site.use(program), site.build());
-    [crashing, edited, first] = [await built("crashes-pumping.ts"), await built("bed-edited.ts"), await built("bed.ts")];
+    [crashing, edited, first] = [
+      await built("crashes-pumping.ts"),
+      await built("bed-edited.ts"),
+      await built("bed.ts"),
+    ];
     await site.start();
     bed = site.boards["bed-1"];
     await site.gateway.desk.set({ device: "bed-1", setting: "dry", value: 44 });
@@ -54,7 +59,10 @@ describe("two emulated boards and their gateway", () => {
     const command = startSystole(["update", "--trial", "1s"], { cwd: site.folder });
     await until("it has begun", () => command.stdout.includes("bed-2: "));
     await command.kill();
-    assert.deepEqual((await site.updated()).steps.map(({ state }) => state), ["current", "updated"]);
+    assert.deepEqual(
+      (await site.updated()).steps.map(({ state }) => state),
+      ["current", "updated"],
+    );
     assert.equal(await settingOf("bed-1"), 44);
     assert.ok(assertTookTurns(site.switches).length > 0);
   });
@@ -104,7 +112,10 @@ describe("two emulated boards and their gateway", () => {
     await sleep(200);
     bed.skip(34_000);
     const { steps } = await site.updated();
-    assert.deepEqual(steps.map(({ state }) => state), ["undone", "skipped"]);
+    assert.deepEqual(
+      steps.map(({ state }) => state),
+      ["undone", "skipped"],
+    );
     assert.equal(steps[0].detail, "Error: failed with the pump on at crashes-pumping.ts:8");
     assert.equal(site.report("bed-1").lastPanic.text, steps[0].detail);
     assert.equal(site.boards["bed-2"].lines.length, otherLines);
@@ -112,7 +123,9 @@ describe("two emulated boards and their gateway", () => {
     assert.equal(await settingOf("bed-1"), 44);
     assert.equal(await dial(site.port, "bed-1", updateKeyOf(oldKey, "bed-1")), undefined);
     const secrets = [oldKey.toString("hex"), site.secrets().key.toString("hex"), "hay and straw"];
-    for (const folder of [".systole/builds", ".systole/state/gw.json.updates/builds"].map((path) => join(site.folder, path)))
+    for (const folder of [".systole/builds", ".systole/state/gw.json.updates/builds"].map((path) =>
+      join(site.folder, path),
+    ))
       for (const name of readdirSync(folder))
         for (const secret of secrets) assert.ok(!readFileSync(join(folder, name), "utf8").includes(secret));
   });
