@@ -20,7 +20,7 @@ export interface PlannedDevice {
   clock?: { uptime?: string; drift?: number };
   interests?: string[];
   role?: "follower";
-  pump?: { priority?: number; maxOn?: string; rest?: string };
+  pump?: { floor?: false; priority?: number; minOn?: string; maxOn?: string; rest?: string };
 }
 
 /** One run of a campaign. The ending follows from the rest, so that shrinking can never make it unfair. */

@@ -113,7 +113,8 @@ function deviceOf(
 ): Omit<ScenarioDevice, "link"> {
   const subscriptions = subscriptionsOf(file, entry, plans);
   const values = entry.sensors ?? { temperature: 20 };
-  const { maxOn, rest, minOn, priority } = entry.pump ?? {};
+  const { floor: isTied = true, maxOn, rest, minOn, priority } = entry.pump ?? {};
+  const floor = isTied ? subscriptions[0].floors?.[0]?.name : undefined;
   const rules = { maxOnMs: maxOn, restMs: rest, minOnMs: minOn, priority };
   const everyMs = subscriptions[0].intervalMs;
   const sensors = Object.keys(values).map((name) => ({ name, everyMs, staleMs: 2 * everyMs }));
@@ -130,7 +131,7 @@ function deviceOf(
     subscriptions,
     sensors,
     values,
-    outputs: [{ name: "pump", floor: subscriptions[0].floors?.[0]?.name, ...(entry.pump && rules) }],
+    outputs: [{ name: "pump", floor, ...(entry.pump && rules) }],
     interests: (entry.interests ?? []).map((type, i) =>
       checkType(type, (cause) => file.report([...path, "interests", i], cause)),
     ),

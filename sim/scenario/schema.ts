@@ -54,6 +54,7 @@ const chip = z.strictObject({
 });
 
 const pump = z.strictObject({
+  floor: z.boolean().optional().describe("With false, it runs without the floor."),
   maxOn: span.optional(),
   rest: moment.optional(),
   minOn: moment.optional(),

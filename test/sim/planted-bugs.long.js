@@ -41,6 +41,20 @@ const BUGS = [
     wrong: "",
     caughtAs: "5. One holder",
   },
+  {
+    name: "a floor with a place too many",
+    file: "floor/places.ts",
+    right: "place < holders; place++",
+    wrong: "place <= holders; place++",
+    caughtAs: /5\. One holder/,
+  },
+  {
+    name: "a restart that forgets the rest after a longest run",
+    file: "floor/output.ts",
+    right: "restMs > 0 ? restMs : maxOnMs",
+    wrong: "restMs",
+    caughtAs: /rested for only/,
+  },
 ];
 
 describe("a bug planted in a copy of the protocol", () => {
@@ -48,7 +62,7 @@ describe("a bug planted in a copy of the protocol", () => {
   const run = (...words) => systole(words, { cwd: inCopy(), cli: inCopy("src/cli/systole.mjs") });
 
   before(() => {
-    for (const part of ["src", "sim", "package.json", "tsconfig.json", ".mocharc.json"])
+    for (const part of ["src", "sim", "devs", "package.json", "tsconfig.json", ".mocharc.json"])
       cpSync(packagePath(part), inCopy(part), { recursive: true });
     symlinkSync(packagePath("node_modules"), inCopy("node_modules"), "junction");
   });
