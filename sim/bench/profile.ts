@@ -1,7 +1,9 @@
-// `npm run profile -- SCENARIO [DEVICE]` says where one board's VM steps go in the second half of a run.
+// `npm run profile -- SCENARIO [DEVICE]` says where one board's VM steps go in the second half of a run, and
+// what holds its heap at the end.
 import { InputError, messageOf } from "../../src/base/errors.js";
 import { loadScenario } from "../scenario/load.js";
 import { Simulation } from "../simulation.js";
+import { heapCensus } from "../vm/census.js";
 import type { VmProgram } from "../vm/engine.js";
 import { priceOf, type Work } from "../vm/meter.js";
 import { type ProfileLine, startProfile } from "../vm/profile.js";
@@ -36,6 +38,8 @@ async function profile(path: string, name: string): Promise<void> {
   };
   totals("file", ({ file }) => file);
   totals("line", ({ file, line }) => `${file}:${line}`);
+  const held = heapCensus(vm).map(({ owner, bytes }) => [owner, bytes]);
+  console.log(markdownOf({ title: "Live heap", columns: ["Held by", "Bytes"], rows: held.slice(0, LINES_SHOWN) }));
   simulation.close();
 }
 

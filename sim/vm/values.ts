@@ -73,8 +73,12 @@ export class Values {
     return this.imageString(this.half(descriptor + FUNCTION_NAME_AT));
   }
 
+  private tagOf(address: number): Tag | undefined {
+    return address === 0 ? undefined : (this.heap.word(address) >>> 24) & 0xf;
+  }
+
   private objectAt(address: number, adopt: Adopter, field: string): unknown {
-    switch ((this.heap.word(address) >>> 24) & 0xf) {
+    switch (this.tagOf(address)) {
       case Tag.Buffer:
         return new HostBytes(
           this.memory.buffer as ArrayBuffer,
@@ -97,8 +101,10 @@ export class Values {
   private arrayAt(address: number, adopt: Adopter, field: string): unknown {
     const slots = this.slotsOf(address, 1);
     const names = Object.hasOwn(this.shapes.packed, field) ? this.shapes.packed[field] : undefined;
-    if (!names) return slots.map((slot) => this.valueAt(slot, adopt, field));
     const prototype = adopt(field);
+    // Packed objects are arrays too, and may hold each other: where objects are left out, so are inner arrays.
+    const isLeftOut = (slot: number): boolean => !prototype && this.tagOf(this.pointerAt(slot)) === Tag.Array;
+    if (!names) return slots.map((slot) => (isLeftOut(slot) ? undefined : this.valueAt(slot, adopt, field)));
     const object = prototype && Object.create(prototype);
     if (object) slots.forEach((slot, i) => (object[names[i]] = this.valueAt(slot, adopt, names[i])));
     return object;

@@ -14,7 +14,10 @@ import { Groups } from "./groups/groups.js";
 import type { Lead, Policy } from "./leading/lead.js";
 import type { Synapses } from "./synapse/synapses.js";
 
-/** One device's part in one subscription, as a runner's API sees it. No part knows of it. */
+/**
+ * One device's part in one subscription, as a runner's API sees it. No part knows of it.
+ * @packed
+ */
 export class Subscription {
   readonly member: Member;
   readonly name: string;

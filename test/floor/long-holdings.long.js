@@ -31,11 +31,12 @@ describe("a held floor", () => {
   it("costs a steady fleet of 64 no datagram and no flash", async () => {
     const sensors = { a: 1, b: 2, c: 3, d: 4 };
     const devices = Array.from({ length: 64 }, (_, i) => ({ name: `d${i + 1}`, sensors }));
-    const trace = await traceOf({ duration: "45s", devices, topology: "grid", events: [{ at: "30s", request: "d9" }] });
-    const count = (kind, from) => only(trace, kind).filter(({ t }) => t >= from && t < from + 10000).length;
-    assert.ok(spellsOf(trace)[0].from < 33000 && spellsOf(trace)[0].to > 45000);
-    assert.equal(count("datagram", 35000), count("datagram", 20000));
-    assertWithin(count("datagram", 35000) / count("pulse", 35000), 1, 5, "datagrams per member per pulse");
-    assert.equal(count("flash", 35000), 0);
+    const run = (events) => traceOf({ duration: "45s", devices, topology: "grid", events });
+    const [held, free] = [await run([{ at: "30s", request: "d9" }]), await run([])];
+    const count = (trace, kind) => only(trace, kind).filter(({ t }) => t >= 35000).length;
+    assert.ok(spellsOf(held)[0].from < 33000 && spellsOf(held)[0].to > 45000);
+    assert.equal(count(held, "datagram"), count(free, "datagram"));
+    assertWithin(count(held, "datagram") / count(held, "pulse"), 1, 5, "datagrams per member per pulse");
+    assert.equal(count(held, "flash"), 0);
   });
 });

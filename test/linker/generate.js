@@ -72,7 +72,8 @@ class Writer {
   }
 
   make(scope, type, depth) {
-    const made = this.pick([type, type, ...this.classes.filter(({ base }) => base === type && !type.isRare)]);
+    const heirs = this.classes.filter(({ base, rank }) => base === type && !type.isRare && rank < scope.rank);
+    const made = this.pick([type, type, ...heirs]);
     const held = made.holds ? this.object(scope, made.holds, depth - 1) : "undefined";
     return `(new ${made.name}(${this.value(scope, Math.min(depth - 1, 1))}, ${held}) as any)`;
   }
@@ -204,6 +205,12 @@ class Writer {
         const target = this.anyObject(scope, 1);
         return target && `const { ${this.pick(target.type.fields)}: ${name} } = ${target.text};`;
       },
+      () => {
+        // What was read must stay as it was when its source changes.
+        const source = this.chance(0.5) ? this.fieldOf(scope, 0) : assigned();
+        const change = `${source} = ${this.pick(NUMBERS)};`;
+        return source && `const ${name}: any = ${source}; ${change} show(${this.labels++}, ${name});`;
+      },
       () => this.chance(0.3) && `bytes.setAt(${this.below(4)}, "u16", ${value()});`,
       () => this.isWild() && this.mischief(scope),
     ];
@@ -291,7 +298,9 @@ class Writer {
       .map((field) => {
         const early = this.chance(0.15)
           ? this.statement({ ...scope, values: ["x"], objects: [self], method: METHODS.length }, 0)
-          : "";
+          : this.chance(0.15)
+            ? `show(${this.labels++}, (this as any).${field});`
+            : "";
         return `${early}\n${this.chance(0.1) ? "if (x) " : ""}this.${field} = ${this.value({ ...scope, objects: [] }, 1)};`;
       });
     if (!base) stores.splice(this.chance(0.8) ? 0 : stores.length, 0, "this.next = next;");

@@ -1,7 +1,6 @@
 // It prints what the gateway's process used, and asserts only that all were served: the figures depend on the machine.
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
-import { setTimeout } from "node:timers/promises";
 import { until } from "../support/until.js";
 import { NodeMember } from "./support/members.js";
 import { loopbackBoard } from "./support/node-board.js";
@@ -14,8 +13,12 @@ const realTime = {
   get nowMs() {
     return performance.now();
   },
-  after: (ms, action) => setTimeout(ms).then(action),
+  sleepers: new Set(),
 };
+
+function pollSleepers() {
+  for (const sleeper of realTime.sleepers) if (sleeper.wakeAtMs() <= realTime.nowMs) sleeper.poll();
+}
 
 function usage(pid) {
   if (!existsSync(`/proc/${pid}`)) return { cpuMs: NaN, megabytes: NaN, atMs: NaN };
@@ -26,9 +29,13 @@ function usage(pid) {
 
 describe("one gateway", () => {
   const members = [];
-  let project;
-  before(() => (project = new Project()));
+  let project, ticker;
+  before(() => {
+    project = new Project();
+    ticker = setInterval(pollSleepers, 2);
+  });
   after(() => {
+    clearInterval(ticker);
     for (const member of members) member.isStopped = true;
     return project.close();
   });

@@ -39,7 +39,10 @@ function firstState(context: Context, config: FloorConfig, voters: Bytes): numbe
   return state.slice(0);
 }
 
-/** A named right that at most one device holds. */
+/**
+ * A named right that at most one device holds.
+ * @packed
+ */
 export class Floor implements Tenancy {
   readonly name: string;
   readonly context: Context;

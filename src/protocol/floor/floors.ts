@@ -4,7 +4,10 @@ import type { FloorChange, Step } from "./state.js";
 /** A floor as programs and outputs use it, whether it has one place or several. */
 export type UsedFloor = Omit<Floor, "context" | "state" | "asking" | "plea" | "groups" | "polling" | "voters">;
 
-/** The floors that a device has in one subscription, and who listens to them. */
+/**
+ * The floors that a device has in one subscription, and who listens to them.
+ * @packed
+ */
 export class Floors {
   readonly all: UsedFloor[] = [];
   onChange: ((floor: UsedFloor, change: FloorChange) => void) | undefined = undefined;

@@ -53,7 +53,10 @@ function listen(keeper: Keeper, groups: Groups): void {
   groups.listen(ANY, (message) => keeper.takeMessage(message), { channel: Channel.Floors });
 }
 
-/** Holds a device's floors in one subscription, asks for them and votes on them. It is polled as a part of its device. */
+/**
+ * Holds a device's floors in one subscription, asks for them and votes on them. It is polled as a part of its device.
+ * @packed
+ */
 export class Keeper implements Constituent {
   private readonly all: Floor[];
 

@@ -23,6 +23,7 @@ export interface Constituent {
   takePlea(fromId: number, payload: Bytes): boolean;
 }
 
+/** @packed */
 export class Polling implements Rider {
   isIdle = true;
   /** What the pulse put to the vote, with the tallies so far. */

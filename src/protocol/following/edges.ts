@@ -61,7 +61,10 @@ export const enum Stage {
   Sharing,
 }
 
-/** A member's edges, and how the present round stands on them. */
+/**
+ * A member's edges, and how the present round stands on them.
+ * @packed
+ */
 export class Exchange {
   /** At their synapses' indices. */
   readonly table: Edge[] = [];

@@ -40,7 +40,10 @@ export interface Transfer {
   pages: Bytes[];
 }
 
-/** What one device knows of one subscription. The files of this folder act on it. */
+/**
+ * What one device knows of one subscription. The files of this folder act on it.
+ * @packed
+ */
 export class Member implements Carrier {
   readonly name: string;
   readonly id: number;

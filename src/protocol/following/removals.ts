@@ -18,6 +18,7 @@ const EVICTIONS_MAX = 16;
 /**
  * Who was removed by assertion, and who was added since. Every member stores it. Two tables merge by keeping the higher
  * version of each row, so only a later add lifts a removal. When it is full, the oldest add makes room.
+ * @packed
  */
 export class Removals {
   readonly rows: Bytes;

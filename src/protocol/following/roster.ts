@@ -15,7 +15,10 @@ const INDEX_ROW_BYTES = 3;
 /** A record is a 32-bit float for each sensor, then their ages. An odd number of sensors wastes half a byte. */
 const RECORDS_BYTES = READINGS_MAX * 4 + (READINGS_MAX + MEMBERS_MAX) / 2;
 
-/** Who is in the subscription. A member keeps its slot for as long as it stays, so slots may have holes between them. */
+/**
+ * Who is in the subscription. A member keeps its slot for as long as it stays, so slots may have holes between them.
+ * @packed
+ */
 export class Roster {
   readonly members = noMembers();
   ownSlot = -1;

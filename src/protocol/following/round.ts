@@ -11,7 +11,10 @@ export const AGE_UNIT_MS = 250;
 /** Up to here, a 32-bit float holds every whole number. */
 export const EXACT_FLOAT_MAX = 16777216;
 
-/** The latest pulse that this device took, and what its replies have told so far. */
+/**
+ * The latest pulse that this device took, and what its replies have told so far.
+ * @packed
+ */
 export class Round {
   /** Names one spell of one possessor. It is drawn at random, so no two boots share one. */
   reign = 0;

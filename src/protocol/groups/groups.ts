@@ -23,7 +23,10 @@ function countInterests(groups: GroupsState): number {
   return count;
 }
 
-/** One subscription's type-groups. Callbacks must not throw. */
+/**
+ * One subscription's type-groups. Callbacks must not throw.
+ * @packed
+ */
 export class Groups implements GroupsState, SlottedRider {
   isIdle = true;
   interests: Interest[] = [];

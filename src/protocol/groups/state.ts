@@ -29,7 +29,10 @@ export class Send {
   }
 }
 
-/** The naming service, as this member knows it. */
+/**
+ * The naming service, as this member knows it.
+ * @packed
+ */
 export class Naming {
   directory: Bytes;
   /** The directory's hash, or 0 if it is empty. */

@@ -11,6 +11,7 @@ import { entryOf, readingCount } from "../following/roster.js";
 
 /**
  * What the possessor has accepted since its last pulse. A round fixes its roster, so it all waits for the next.
+ * @packed
  */
 export class Changes {
   readonly leaving = noMembers();

@@ -17,7 +17,10 @@ export interface Handover {
   tries: number;
 }
 
-/** One reign: the motor, and what goes into the next pulse. An heir has one before its first pulse. */
+/**
+ * One reign: the motor, and what goes into the next pulse. An heir has one before its first pulse.
+ * @packed
+ */
 export class Possessor {
   readonly reign: number;
   readonly motor: Motor;
@@ -44,7 +47,10 @@ export class Possessor {
   }
 }
 
-/** What a peer knows beyond what every member does. The files of this folder act on it. */
+/**
+ * What a peer knows beyond what every member does. The files of this folder act on it.
+ * @packed
+ */
 export class Lead {
   /** For each slot, one more than the index of the synapse that its reply first came over: the way back to it. */
   readonly via: Bytes;

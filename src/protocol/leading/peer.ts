@@ -14,7 +14,10 @@ import { pollMotor } from "./possessor.js";
 import { chase, hearChild, hearLate, noteFollowers, offerPulse, receiveAlive, relayTo } from "./relay.js";
 import { deferFounding, listenFirst, succeed } from "./succession.js";
 
-/** Joins this folder to the member beneath it. */
+/**
+ * Joins this folder to the member beneath it.
+ * @packed
+ */
 export class Peer implements Leader {
   constructor(private readonly lead: Lead) {}
 
