@@ -14,8 +14,8 @@ export interface Pump {
   isOn(): boolean;
 }
 
-function tell(driver: Driver, subscription: { name: string }, event: ProgramEvent): void {
-  if (subscription.name !== driver.subscriptions[0].name) event.subscription = subscription.name;
+function tell(driver: Driver, subscription: string, event: ProgramEvent): void {
+  if (subscription !== driver.subscriptions[0].name) event.subscription = subscription;
   driver.report(event);
 }
 
@@ -23,11 +23,11 @@ function reportFloor(driver: Driver, floor: UsedFloor, change: FloorChange): voi
   const subscription = floor.carrier;
   const name = floor.name;
   if (change === "denied") return;
-  if (change === "lost") tell(driver, subscription, { event: "floor", name, held: false });
+  if (change === "lost") tell(driver, subscription.name, { event: "floor", name, held: false });
   else {
     const event: ProgramEvent = { event: "floor", name, held: true, fence: floor.fence(), until: floor.untilMs() };
     if (floor.place() !== undefined) event.place = floor.place();
-    tell(driver, subscription, event);
+    tell(driver, subscription.name, event);
   }
   // The pump may have switched, and its run is timed at polls.
   if (driver.leftMs > 0) subscription.context.wake(subscription.context.nowMs);
@@ -41,7 +41,7 @@ function watchFloors(driver: Driver, subscription: Subscription): void {
     if (earlier) earlier(floor, change);
   };
   floors.onMessage = (direction, name, from, to) =>
-    tell(driver, subscription, { event: "floor-message", direction, name, from, to });
+    tell(driver, subscription.name, { event: "floor-message", direction, name, from, to });
 }
 
 function setInterest(driver: Driver, subscription: Subscription, type: string, isDropped: boolean): void {
@@ -55,7 +55,7 @@ function setInterest(driver: Driver, subscription: Subscription, type: string, i
 function handlerOf(driver: Driver, subscription: Subscription): Handler {
   return (message) => {
     const body = message.body.toString("utf8");
-    tell(driver, subscription, { event: "message", from: message.from.device, type: message.to.type, body });
+    tell(driver, subscription.name, { event: "message", from: message.from.device, type: message.to.type, body });
   };
 }
 
@@ -65,7 +65,7 @@ export function reportEnd(driver: Driver, subscription: Subscription, send: Send
   send.options.done = (ended) => {
     const body = send.frame.slice(send.frame.length - bodyBytes).toString("utf8");
     const outcome = ended.acknowledged ? "acknowledged" : "timeout";
-    tell(driver, subscription, { event: "sent", body, outcome, by: ended.by });
+    tell(driver, subscription.name, { event: "sent", body, outcome, by: ended.by });
     if (earlier) earlier(ended);
   };
 }
@@ -129,15 +129,16 @@ export class Driver {
   }
 
   command(command: Command): void {
-    const subscription = this.subscriptions[command.subscription || 0];
+    // The linker must see that the index is a number, or it lays subscriptions out otherwise than on a real board.
+    const subscription = this.subscriptions[(command.subscription || 0) | 0];
     try {
       if (carryOut(this, subscription, command)) return;
-      if (!subscription.isMember()) tell(this, subscription, { event: "drop", reason: "not-a-member" });
-      else if (command.verb === "state") tell(this, subscription, { event: "drop", reason: "not-the-possessor" });
+      if (!subscription.isMember()) tell(this, subscription.name, { event: "drop", reason: "not-a-member" });
+      else if (command.verb === "state") tell(this, subscription.name, { event: "drop", reason: "not-the-possessor" });
     } catch (error) {
       // The protocol has counted the refusal as a drop. Any other error is a crash.
       if (!(error instanceof RangeError)) throw error;
-      tell(this, subscription, { event: "log", text: error.message });
+      tell(this, subscription.name, { event: "log", text: error.message });
     }
   }
 
