@@ -52,6 +52,7 @@ function listedSources({ link, role = "peer", subscriptions, outputs }: DeviceSp
   const files = {
     [entry]: [wiring, firmwarePath("scenario.ts")].map((path) => `import ${specifierOf(path)};\n`).join(""),
     [wiring]: `import { wire } from "systole/devs/wiring.js";\n${LISTED_WIRING[link.type] ?? ""}\n`,
+    [firmwarePath("kind.ts")]: "export const IS_LISTED = true;\n",
     ...partsOf({ role, subscriptions, outputs }),
   };
   return { entry, files, title: "the scenario firmware" };

@@ -42,6 +42,8 @@ const RESTART_MS = 1000;
 const OUTBOX_BYTES_MAX = 10240;
 /** The share of that which neighbours with no known MAC may hold. They may be dead. */
 const UNRESOLVED_BYTES_MAX = 2560;
+/** Past this the protocol holds back its replies. With more waiting, a small heap has no gap left for a long one. */
+const BUSY_BYTES = 1000;
 /** What a queued datagram costs beyond its bytes. It also keeps a pass over the outbox within the VM's steps. */
 const ENTRY_BYTES = 80;
 
@@ -77,6 +79,8 @@ let configured = 0;
 /** For each datagram, oldest first: its address, its length and its pieces. */
 let outbox: (number | Buffer[] | undefined)[] = [];
 let outboxBytes = 0;
+/** Those of them that wait for a MAC. */
+let keptBytes = 0;
 /** Something in the outbox may be ready to go. */
 let hasNews = false;
 /** The link's fiber, only while it idles, so that no other wait of it is cut short. */
@@ -97,8 +101,8 @@ function send(to: Address, datagram: Buffer): void {
 }
 
 function isBusy(): boolean {
-  // More than it may keep for neighbours that do not answer, so that those never hold up the others.
-  return outboxBytes > UNRESOLVED_BYTES_MAX;
+  // What it keeps for neighbours that do not answer must never hold up the others.
+  return outboxBytes - keptBytes > BUSY_BYTES;
 }
 
 function signal(): number {
@@ -197,7 +201,7 @@ async function checkChip(): Promise<void> {
 
 function goDown(): void {
   socket = undefined;
-  configured = outboxBytes = 0;
+  configured = outboxBytes = keptBytes = 0;
   outbox = [];
 }
 
@@ -219,7 +223,7 @@ async function keepAddress(): Promise<void> {
 /** Sends what it can, and keeps some of what waits for a MAC. The protocol may add more meanwhile. */
 async function sendOutbox(): Promise<void> {
   const batch = outbox;
-  let keptBytes = 0;
+  keptBytes = 0;
   outbox = [];
   hasNews = false;
   for (let i = 0; socket && i < batch.length; i += 3) {

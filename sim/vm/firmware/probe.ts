@@ -21,6 +21,7 @@ import type { Command } from "../../command.js";
 import { Driver, reportEnd } from "../../driver.js";
 import type { Setup } from "./hooks.js";
 import { Hook, Order } from "./hooks.js";
+import { IS_LISTED } from "./kind.js";
 
 /** The engine answers this native call, which a board has no use for. */
 interface Engine {
@@ -156,7 +157,7 @@ function startLink(host: LinkHost, settings: never): Link {
   const pump = allOutputs().length > 0 ? handleOf(allOutputs()[0]) : { want: noPump, isOn: noPump };
   driver = new Driver(device.subscriptions, given.interests, pump, $$report);
   device.attach(driver);
-  if (given.hasProgram) for (const subscription of device.subscriptions) traceProgram(subscription);
+  if (!IS_LISTED && given.hasProgram) for (const subscription of device.subscriptions) traceProgram(subscription);
   $$serve.start(host);
   if (startRealLink) return startRealLink(host, settings);
   for (const address of given.neighbours) host.addNeighbour(address);

@@ -2,6 +2,7 @@
 // three datagrams an edge. Only once the round is late does anything ask, repeat or use a spare synapse.
 import type { Bytes } from "../base/bytes.js";
 import type { MemberSet } from "../base/member-set.js";
+import type { Platform } from "../base/platform.js";
 import { isLossy, retryGapMs } from "../synapse/synapse.js";
 import type { Edge } from "./edges.js";
 import { EdgeFlag, Stage, Tie } from "./edges.js";
@@ -89,6 +90,15 @@ export function retried(member: Member, edge: Edge, triesARound: number): void {
   edge.tries++;
 }
 
+function isLinkBusy(platform: Platform): boolean | undefined {
+  return platform.isBusy && platform.isBusy();
+}
+
+/** A reply that repeats or answers one. A busy link has no room for it, and the two ends will try again. */
+function replyAgain(member: Member, edge: Edge, asks: boolean): void {
+  if (!isLinkBusy(member.context.platform)) sendReply(member, edge, asks);
+}
+
 /** Sends an active edge a reply, if there is news for it. True if it is owed nothing more in this round. */
 function push(member: Member, edge: Edge): boolean {
   const { exchange, context } = member;
@@ -103,7 +113,7 @@ function push(member: Member, edge: Edge): boolean {
     const isTooSoon = edge.toldNews === exchange.news || (!exchange.isComplete && context.nowMs < edge.dueAtMs);
     if (flags & EdgeFlag.ToldFinal && isTooSoon) return false;
   }
-  if (context.platform.isBusy && context.platform.isBusy()) {
+  if (isLinkBusy(context.platform)) {
     exchange.isHeldUp = true;
     context.wake(context.nowMs + BUSY_GAP_MS);
     return false;
@@ -156,7 +166,7 @@ export function setAlarm(member: Member): void {
 function repeatReply(member: Member, edge: Edge): void {
   const exchange = member.exchange;
   if (!isOpenTo(exchange, edge) || !lacks(edge, exchange.passed) || !isRetryDue(member, edge)) return;
-  sendReply(member, edge, true);
+  replyAgain(member, edge, true);
   retried(member, edge, TRIES_A_ROUND);
 }
 
@@ -182,12 +192,14 @@ export function receiveDuplicate(member: Member, edge: Edge, pulse: Bytes): void
   if (edge.slot < 0) return;
   const isRetry = pulse[PulseAt.Flags] & PulseFlag.Retry;
   // In a flood two copies cross, and each tells the other's sender not to wait.
-  const mustAnswer = isRetry || ((edge.flags & EdgeFlag.SentPulse) === 0 && edge !== member.exchange.parent);
+  const mustAnswer = (edge.flags & EdgeFlag.SentPulse) === 0 && edge !== member.exchange.parent;
   edge.flags |= EdgeFlag.HasPulse;
   member.exchange.stopAwaiting(edge);
-  if (isRetry) member.exchange.activate(edge);
-  if (mustAnswer) sendReply(member, edge, false);
-  if (isRetry) schedule(member, edge, TRIES_A_ROUND);
+  if (isRetry) {
+    member.exchange.activate(edge);
+    replyAgain(member, edge, false);
+    schedule(member, edge, TRIES_A_ROUND);
+  } else if (mustAnswer) sendReply(member, edge, false);
   advance(member);
   setAlarm(member);
 }
@@ -236,7 +248,7 @@ export function receiveReply(member: Member, edge: Edge, frame: Bytes): boolean 
     member.exchange.isHeldUp = true;
     member.context.wakeNow();
   } else advance(member);
-  if (frame[ReplyAt.Flags] & ReplyFlag.Ask && edge.synapse.sent === sentBefore) sendReply(member, edge, false);
+  if (frame[ReplyAt.Flags] & ReplyFlag.Ask && edge.synapse.sent === sentBefore) replyAgain(member, edge, false);
   if (member.exchange.isComplete || member.context.nowMs >= member.exchange.lateAtMs) setAlarm(member);
   return true;
 }
