@@ -1,4 +1,4 @@
-// What computing costs on an ESP32-C3 at 160 MHz. docs/simulator.md says where the prices come from.
+// What computing costs on an ESP32-C3 at 160 MHz. docs/internals/simulator.md says where the prices come from.
 import type { ChipId } from "../../src/fleet/model.js";
 
 /** Microseconds for one of each thing that the VM's meter counts. */

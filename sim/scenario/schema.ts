@@ -69,7 +69,7 @@ const network = z.strictObject({
 });
 
 const device = z.strictObject({
-  name,
+  name: name.describe("A name alone stands for the whole map."),
   start: z
     .union([z.literal("never"), moment])
     .optional()
@@ -83,7 +83,8 @@ const device = z.strictObject({
       uptime: moment.optional().describe("What its clock reads at the first boot."),
       drift: z.number().min(-0.5).max(0.5).optional().describe("Its clock's rate error: 0.001 gains 1 ms a second."),
     })
-    .optional(),
+    .optional()
+    .describe("uptime at its first boot, and drift: 0.001 gains 1 ms a second."),
   sensors: sensorValues.optional().describe("Its sensors and their first values. Default: { temperature: 20 }."),
   pump: pump.optional().describe("Its pump's rules, as for an output in a fleet file."),
   interests: z.array(z.string()).optional().describe("Types that it holds an interest in from boot."),
@@ -159,7 +160,11 @@ const details = z.strictObject({
 });
 export type Detail = keyof typeof details.shape;
 
-const event = z.strictObject({ at: moment, ...z.object(verbs).partial().shape, ...details.partial().shape });
+const event = z.strictObject({
+  at: moment.describe("When it happens."),
+  ...z.object(verbs).partial().shape,
+  ...details.partial().shape,
+});
 
 const outcome = z
   .object({
@@ -171,7 +176,7 @@ const outcome = z
   .catchall(z.string());
 
 export const scenarioSchema = z.strictObject({
-  version: z.literal(1).optional(),
+  version: z.literal(1).optional().describe("This format's version."),
   seed: z.int().optional().describe("One scenario and one seed always give the same trace. Default: 1."),
   duration: span.describe("How much simulated time to run."),
   interval: interval.optional().describe("The wait between pulses. Default: 1s."),
@@ -194,13 +199,13 @@ export const scenarioSchema = z.strictObject({
   topology: z
     .union([z.enum(["line", "ring", "grid", "star", "mesh"]), z.array(z.tuple([name, name]))])
     .optional()
-    .describe("Who can hear whom: a shape, or a list of pairs. Default: mesh."),
-  network: network.optional(),
-  floor: floor.optional().describe("The floor that the pumps are tied to."),
+    .describe("Who hears whom: line, ring, grid, star, mesh (the default), or a list of pairs."),
+  network: network.optional().describe("loss, duplicate, delay (2ms unless given) and jitter."),
+  floor: floor.optional().describe("voters, lease and holders of the floor that the pumps are tied to."),
   floors: z.record(name, floor).optional().describe("Several floors, by name. The pumps are tied to the first."),
-  subscriptions: z.record(name, subscription).optional().describe("Several subscriptions, by name."),
+  subscriptions: z.record(name, subscription).optional().describe("Several by name, each with members and interval."),
   chips: z.array(chip).optional().describe("I2C chips of your own, for a project's boards."),
-  events: z.array(event).optional(),
+  events: z.array(event).optional().describe("What happens. Equal times keep the file's order."),
   expect: z
     .array(z.union([z.string(), outcome]))
     .optional()

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { packagePath } from "../../src/base/package-root.js";
+import { reference, REFERENCE_PATH } from "../../src/setup/reference.js";
 import { PAGES } from "./pages.js";
 
 const anchorsOf = (text) =>
@@ -26,11 +27,22 @@ describe("the manual", () => {
     assert.deepEqual(broken, []);
   });
 
-  it("has every page listed in the README", () => {
-    const [readme, ...others] = PAGES;
+  it("has every page listed in the README, or for internals in their own", () => {
+    const indexOf = (name) =>
+      posix.dirname(name) === "docs/internals" && !name.endsWith("README.md")
+        ? "docs/internals/README.md"
+        : "README.md";
+    const isListed = ({ name }) =>
+      PAGES.find((page) => page.name === indexOf(name)).text.includes(
+        `(${posix.relative(posix.dirname(indexOf(name)), name)})`,
+      );
     assert.deepEqual(
-      others.map(({ name }) => name).filter((name) => !readme.text.includes(`(${name})`)),
+      PAGES.slice(1).flatMap((page) => (isListed(page) ? [] : page.name)),
       [],
     );
+  });
+
+  it("has the reference that the schemas give", async () => {
+    assert.equal(readFileSync(REFERENCE_PATH, "utf8"), await reference(), "Run: npm run reference");
   });
 });

@@ -13,7 +13,7 @@ const CHOICES_MAX = 16;
 const DAY_MS = 86_400_000;
 
 const outputSchema = z.strictObject({
-  driver: z.literal("relay").optional(),
+  driver: z.literal("relay").optional().describe("The only kind of output."),
   pin,
   activeLow: activeLow.describe("The relay closes when the pin is low."),
   floor: name.optional().describe("It runs only while this device holds that floor."),
@@ -40,8 +40,8 @@ const settingSchema = z.union([
   z.strictObject({
     default: settingValue.optional().describe("A number, true or false for a switch, or one of the choices."),
     choices: z.array(name).min(2).max(CHOICES_MAX).optional().describe("The words that it can be."),
-    min: z.number().optional(),
-    max: z.number().optional(),
+    min: z.number().optional().describe("The least value."),
+    max: z.number().optional().describe("The greatest value."),
     step: z.number().positive().optional().describe("A new value must be a whole number of these from min, or from 0."),
     unit: unit.optional(),
   }),
@@ -56,13 +56,13 @@ const linkSchema = z.union([
     z.strictObject({
       type: z.literal("w5500"),
       address: subnetAddress.optional().describe("A static address, as in 192.168.1.20/24. Default: DHCP."),
-      router: ipAddress.optional(),
-      port: z.int().min(1).max(65535).optional(),
+      router: ipAddress.optional().describe("For a static address."),
+      port: z.int().min(1).max(65535).optional().describe("The fleet's UDP port. Default: 7401."),
       peers: z.array(ipEndpoint).max(PEERS_MAX).optional().describe("Neighbours that a broadcast does not reach."),
       pins: z
         .strictObject({ sck: pin, mosi: pin, miso: pin, cs: pin, reset: pin.optional(), int: pin.optional() })
         .optional()
-        .describe("For a module that is not part of the board."),
+        .describe("sck, mosi, miso, cs, and maybe reset and int, for a module that is not part of the board."),
     }),
   ]),
 ]);
@@ -75,16 +75,16 @@ export const kindSchema = z.strictObject({
     .describe("A follower never relays or possesses, which leaves more room for its program. Default: peer."),
   program: z.string().optional().describe("A TypeScript file. Without one, the board only shares its readings."),
   link: linkSchema.optional().describe("Default: w5500 if the board has one, else tether if there are gateways."),
-  subscriptions: z.array(name).min(1).optional().describe("Default: the one named after the fleet."),
+  subscriptions: z.array(name).min(1).optional().describe("One or two. Default: the one named after the fleet."),
   interval: interval.optional().describe("The wait between pulses while this device is the possessor."),
   join: z.enum(["auto", "invited"]).optional().describe("An invited device stays out until a member adds it."),
-  i2c: z.strictObject({ sda: pin, scl: pin }).optional().describe("Instead of the board's I2C pins."),
+  i2c: z.strictObject({ sda: pin, scl: pin }).optional().describe("sda and scl, instead of the board's I2C pins."),
   led: z
     .union([z.literal("none"), pin])
     .optional()
     .describe("The pin of a plain status LED, or none."),
-  sensors: z.record(name, sensorSchema).default({}),
-  outputs: z.record(name, outputSchema).default({}),
+  sensors: z.record(name, sensorSchema).default({}).describe("What it reads and shares, by name."),
+  outputs: z.record(name, outputSchema).default({}).describe("Its relays, by name."),
   settings: z
     .record(name, settingSchema)
     .default({})

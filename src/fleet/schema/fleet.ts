@@ -59,7 +59,9 @@ const mqttSchema = z.strictObject({
   cert: z.string().optional().describe("A PEM file with the gateway's own certificate."),
   key: z.string().optional().describe("A PEM file with that certificate's private key."),
   prefix: topicPrefix.optional().describe("Every topic starts with this. Default: systole."),
-  every: time(0, INTERVAL_MS_MAX).optional().describe("The least time between two publications of one reading."),
+  every: time(0, INTERVAL_MS_MAX)
+    .optional()
+    .describe("The least time between two publications of one reading. Default: 5s."),
   messages: types.describe("Types that are published to the broker, and accepted from it."),
   bridge: types.describe("Types that are joined with other fleets through the broker."),
 });
@@ -73,9 +75,11 @@ const gatewaySchema = z.strictObject({
   http: part({
     listen: endpoint(DEFAULT_HTTP_PORT, 0).optional().describe("Default: 127.0.0.1:7480."),
     token: secret("httpToken"),
-  }).describe("The HTTP API, the web page, and what systole status, set and rekey talk to."),
-  mqtt: mqttSchema.optional(),
-  homeAssistant: part({ prefix: topicPrefix.optional() }).describe("Home Assistant's discovery. It needs mqtt."),
+  }).describe("true, or a map with listen. It serves the API, the page and the commands, on 127.0.0.1:7480."),
+  mqtt: mqttSchema.optional().describe("The broker to publish to."),
+  homeAssistant: part({ prefix: topicPrefix.optional() }).describe(
+    "true, or a map with the discovery prefix. It needs mqtt.",
+  ),
 });
 
 const floorSchema = z.strictObject({
@@ -88,7 +92,9 @@ const floorSchema = z.strictObject({
 });
 
 export const fleetSchema = z.strictObject({
-  version: z.literal(1, { error: 'this Systole reads only "version: 1". Upgrade it, or correct the number.' }),
+  version: z
+    .literal(1, { error: 'this Systole reads only "version: 1". Upgrade it, or correct the number.' })
+    .describe("This format's version."),
   fleet: name.describe("The fleet's name, and that of its first subscription."),
   interval: interval.optional().describe("The wait between pulses. Default: 1s."),
   timezone: timezone.optional().describe("Such as Europe/Berlin. Gateways then tell programs the time of day."),
@@ -97,7 +103,7 @@ export const fleetSchema = z.strictObject({
   subscriptions: z
     .record(name, z.strictObject({ interval: interval.optional() }))
     .default({})
-    .describe("Further subscriptions."),
+    .describe("Further subscriptions by name, each with an optional interval."),
   floors: z.record(name, floorSchema).default({}).describe("Named rights that one device holds at a time, or a few."),
   kinds: z.record(name, kindSchema).default({}).describe("What several devices have in common."),
   devices: z.record(name, deviceSchema).default({}).describe("The boards, by name."),

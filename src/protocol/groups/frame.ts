@@ -1,4 +1,4 @@
-// The payloads that type-groups route. docs/type-groups.md gives the same layout as tables.
+// The payloads that type-groups route. docs/internals/type-groups.md gives the same layout as tables.
 import type { Bytes } from "../base/bytes.js";
 import { NAME_BYTES_MAX } from "../base/limits.js";
 import type { Platform } from "../base/platform.js";

@@ -1,4 +1,4 @@
-// What both ends of upkeep agree on. docs/upkeep.md gives each message's layout.
+// What both ends of upkeep agree on. docs/internals/upkeep.md gives each message's layout.
 
 export const UPKEEP_VERSION = 1;
 
