@@ -1,4 +1,4 @@
-// The README's own commands, which install and start, are run by fleet/package.long.js.
+// The README's command that installs Systole is run by fleet/package.long.js.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { packagePath } from "../../src/base/package-root.js";

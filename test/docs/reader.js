@@ -6,6 +6,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse, stringify } from "yaml";
+import { packagePath } from "../../src/base/package-root.js";
 import { folderWith, standInRuntime } from "../fleet/project.js";
 import { CLI } from "../support/commands.js";
 import { until } from "../support/until.js";
@@ -23,10 +24,15 @@ const env = { ...process.env, PATH: cwd + delimiter + process.env.PATH };
 const background = new Map();
 const results = [];
 
-function start(line) {
-  const child = spawn("sh", ["-c", `exec ${line}`], { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+function start(line, folder = cwd) {
+  const child = spawn("sh", ["-c", `exec ${line}`], {
+    cwd: folder,
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   const job = { output: "", status: undefined, ended: once(child, "close").then(([code]) => (job.status = code)) };
-  job.stop = () => (child.kill(), job.ended);
+  job.stop = () => (job.status === undefined && process.kill(-child.pid), job.ended);
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (job.output += text));
   return job;
 }
@@ -54,7 +60,7 @@ async function type(line) {
   if (command !== line) {
     await background.get(command)?.stop();
     background.set(command, (job = await startEndless(command)));
-    if (command.includes("emulate tank") || (command.includes("gateway") && background.size > 2)) await awaitFleet();
+    if (command.includes("emulate tank") || (command.includes("gateway") && background.size > 3)) await awaitFleet();
   } else if (ENDLESS.test(line)) {
     const endless = await startEndless(line);
     job = { ...endless };
@@ -83,6 +89,14 @@ function save(name, code) {
 execFileSync(ip, ["link", "set", "lo", "up"]);
 try {
   background.set("broker", await startEndless(mosquitto));
+  const demo = start("npm start", packagePath());
+  background.set("demo", demo);
+  await until(
+    () => `the page of npm start: ${demo.output}`,
+    () => /http:\/\/127/.test(demo.output),
+    PATIENCE_MS,
+  );
+  await demo.stop();
   const pages = PAGES.filter(({ name }) => name.startsWith("docs/"));
   const first = pages.find(({ name }) => name.endsWith("getting-started.md"));
   for (const { language, code } of [first, ...pages.filter((page) => page !== first)].flatMap(blocksOf)) {
