@@ -1,5 +1,5 @@
 /*
- * The floor among three devices that all vote. docs/floor.md has the rules; test/floor/model.js runs this.
+ * The floor among three devices that all vote. docs/internals/floor.md has the rules; test/floor/model.js runs this.
  *
  * A message stays on the network once it is sent, and its receiver may take it at any later step, again, or never.
  * That is delay, duplication and loss. A split also bars one device from taking or answering anything.

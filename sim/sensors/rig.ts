@@ -70,6 +70,7 @@ export class Rig {
   /** With no registers, nothing is at that address any more. */
   setRegisters(address: number, registers: Record<number, number[]> | undefined): void {
     const known = this.registers.get(address) ?? new Map<number, number[]>();
+    if (known.size === 0) this.powered.delete(address);
     for (const [register, bytes] of Object.entries(registers ?? {})) known.set(Number(register), bytes);
     if (registers) return void this.registers.set(address, known);
     this.registers.delete(address);

@@ -8,8 +8,8 @@ import type { Log } from "./log.js";
 const CHECK_MS = 1000;
 
 /** What a gateway takes from the fleet file only when it starts. */
-function fixedPart({ name, gateway, gateways, subscriptions }: Fleet): string {
-  return JSON.stringify([name, gateway, gateways, subscriptions]);
+function fixedPart({ name, timezone, gateway, gateways, subscriptions }: Fleet): string {
+  return JSON.stringify([name, timezone, gateway, gateways, subscriptions]);
 }
 
 /** Follows the fleet file's devices, so that a new board needs no restart. It gives a function that stops following. */

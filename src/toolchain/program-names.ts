@@ -71,6 +71,12 @@ export function mayUseTime(program: string): boolean {
   return mayUse(program, TIME_USE);
 }
 
+/** Whether a program looks at another board's outputs. */
+export function watchesOutputs(program: string): boolean {
+  const calls = sourcesOf(program).flatMap(({ code }) => [...code.matchAll(CALL)]);
+  return calls.some(([, call, , output]) => call === "isOn" && output !== undefined);
+}
+
 function mayUse(program: string, use: RegExp): boolean {
   return sourcesOf(program).some(({ code }) => use.test(code) || FOREIGN_IMPORT.test(code));
 }

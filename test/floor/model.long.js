@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { checkModel } from "./model.js";
+import { checkModel, checkPlaces } from "./model.js";
 
 describe("the floor's Promela model, rule by rule", () => {
   for (const rule of ["NO_PROMISE", "NO_SIT_OUT", "LEASE_FROM_VOTES", "LEASE_FROM_GRANT", "GRANT_TWICE", "TAKE_BACK"])
@@ -19,5 +19,18 @@ describe("the floor's Promela model, rule by rule", () => {
   ])
     it(`finds no fault with ${options.join(", ")}`, async function () {
       assert.equal((await checkModel(this, ...options)).fault, undefined);
+    });
+});
+
+describe("the Promela model of a floor with two holders", () => {
+  it("never has three outputs on, nor two holders of one place", async function () {
+    const { fault, states } = await checkPlaces(this);
+    assert.equal(fault, undefined);
+    assert.ok(states > 1_000_000, `only ${states} states: the model no longer gets far`);
+  });
+
+  for (const rule of ["SAME_TERMS", "SIT_OUT_FIRST", "RELEASE_ALL"])
+    it(`has three outputs on with ${rule}`, async function () {
+      assert.equal((await checkPlaces(this, rule, "ONLY_OUTPUTS")).fault, "too many outputs");
     });
 });

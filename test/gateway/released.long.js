@@ -54,6 +54,18 @@ describe("a released board and gateway", () => {
     for (const name of ["old", "new"]) await shows(started, name, ({ readings }) => Math.round(readings.soil) === 50);
   });
 
+  it("are named by the status once the fleet file uses what they hold back", async () => {
+    const meter = { board: "esp32_devkit_c", sensors: { water: { driver: "counter", pin: 13 } } };
+    const devices = { ...farm.content.devices, meter };
+    writeFileSync(join(farm.folder, "fleet.yaml"), JSON.stringify({ ...farm.content, devices }));
+    const named = async () =>
+      (await started.desk.status()).warnings.flatMap(
+        (text) => /^(\S+) .* holds back exact totals/.exec(text)?.[1] ?? [],
+      );
+    await until("they are named", async () => (await named()).length > 0);
+    assert.deepEqual(await named(), ["old", "first"]);
+  });
+
   it("take turns at a floor with them", async () => {
     await dry("old", 55);
     await until("the released board pumps", () => old.relays.pump);

@@ -215,6 +215,7 @@ export class BenchFleet extends VirtualNetwork {
           wait: round.waitMs,
           state: round.state(),
         });
+        node.onPulse?.(subscription);
       },
       receipt: (subscription) => note("receipt", roundOf(subscription)),
       view: (subscription) => {

@@ -22,7 +22,8 @@ class Bh1750 implements Driver {
   constructor(private readonly address: number) {}
 
   async readData(): Promise<Measurement> {
-    const usual = await count(this.address, USUAL);
+    // A chip that lost its power meanwhile gives 0, so darkness is measured twice.
+    const usual = (await count(this.address, USUAL)) || (await count(this.address, USUAL));
     if (usual < FULL) return { illuminance: usual / COUNTS_A_LUX };
     const short = await count(this.address, SHORTEST);
     check(short < FULL);

@@ -2,6 +2,7 @@ import { systoleVersion } from "../../base/version.js";
 import type { Census } from "../census/census.js";
 import { diagnose, type Problem, warningsOf } from "../census/diagnosis.js";
 import type { Clue } from "../census/evidence.js";
+import { heldBack } from "../census/held-back.js";
 import { itemsOf, stateOf } from "../census/snapshot.js";
 import type { ItemKind, ItemValue, SubscriptionState } from "../items.js";
 import type { BoardReport } from "../updates/updates.js";
@@ -65,7 +66,7 @@ export async function fleetStatus(
     gateway: { name: host.name, version: systoleVersion() },
     subscriptions: host.call(() => host.subscriptions.map(stateOf)),
     devices: census.names().map((name) => deviceStatus(census, clues, name, reports)),
-    warnings: [...warnings, ...warningsOf(census, clues)],
+    warnings: [...warnings, ...warningsOf(census, clues), ...heldBack(census)],
   };
 }
 

@@ -1,4 +1,4 @@
-// Which changes of a floor are safe while boards with the old terms still run. docs/floor.md gives the reasons.
+// Which changes of a floor are safe while boards with the old terms still run. docs/internals/floor.md gives the reasons.
 import type { Provision } from "../../../devs/provision.js";
 import { quote } from "../../base/words.js";
 import type { FloorConfig, SubscriptionConfig } from "../../protocol/base/config.js";

@@ -167,7 +167,9 @@ class Places implements UsedFloor {
       return;
     }
     let turn = this.turn;
-    for (const place of places) if (holderSlot(place) < 0) turn = -1;
+    // One that has won two places at once is about to release the second.
+    const slots = places.map(holderSlot);
+    for (let i = 0; i < slots.length; i++) if (slots[i] < 0 || slots.indexOf(slots[i]) < i) turn = -1;
     for (const place of places) place.state[State.IsShy] = place.state[State.Ordinal] === turn ? 0 : 1;
     if (this.config.ranked) claimHeadStart(this);
   }
