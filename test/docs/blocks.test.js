@@ -15,7 +15,9 @@ function projectWith(fragment, files) {
   const isDevices = ["link", "sensors", "outputs", "settings"].some((key) => key in fragment);
   const more = isDevices ? { kinds: { bed: fragment } } : fragment;
   const fleet = fragment.version ? fragment : merged(parse(GREENHOUSE), more);
-  const named = stringify([fragment, files]).match(/[\w-]+\.(ts|mjs)\b/g) ?? [];
+  const named = JSON.stringify([fragment, files])
+    .split(/[^\w.-]/)
+    .filter((word) => /\.(ts|mjs)$/.test(word));
   const empty = Object.fromEntries(["bed.ts", ...named].map((name) => [name, ""]));
   return folderWith({ ...empty, "fleet.yaml": stringify(fleet), ...files });
 }

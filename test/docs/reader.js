@@ -15,6 +15,8 @@ import { blocksOf, merged, PAGES } from "./pages.js";
 const { ip, mosquitto } = JSON.parse(process.argv[2]);
 /** These go on until Ctrl-C. */
 const ENDLESS = /^systole (logs|watch|view|node) |--live|^mosquitto_sub |^curl -fN /;
+/** vscode/editor.long.js packs the extension and installs it. */
+const FOR_THE_EDITOR = /^(npm run vsix|code )/;
 const PATIENCE_MS = 120_000;
 
 let cwd = folderWith({ "runtime.bin": standInRuntime() });
@@ -54,6 +56,7 @@ async function awaitFleet() {
 }
 
 async function type(line) {
+  if (FOR_THE_EDITOR.test(line)) return;
   if (line.startsWith("cd ")) return void (cwd = join(cwd, line.slice(3)));
   const command = line.replace(/ &$/, "");
   let job;
@@ -97,9 +100,10 @@ try {
     PATIENCE_MS,
   );
   await demo.stop();
-  const pages = PAGES.filter(({ name }) => name.startsWith("docs/"));
-  const first = pages.find(({ name }) => name.endsWith("getting-started.md"));
-  for (const { language, code } of [first, ...pages.filter((page) => page !== first)].flatMap(blocksOf)) {
+  // Flashing sets a Wi-Fi network, after which boards that were started without it cannot be updated.
+  const turnOf = ({ name }) => ({ "docs/getting-started.md": -1, "docs/flashing.md": 1 })[name] ?? 0;
+  const pages = PAGES.filter(({ name }) => /^docs\/[^/]+$/.test(name)).sort((a, b) => turnOf(a) - turnOf(b));
+  for (const { language, code } of pages.flatMap(blocksOf)) {
     const name = /^(?:#|\/\/) ([\w-]+\.\w+)\n/.exec(code)?.[1];
     if (language === "sh") for (const line of code.trim().split("\n")) await type(line.replace(/ # .*/, "").trim());
     else if (name) save(name, code);
