@@ -47,7 +47,7 @@ export class SimulatedBoard implements Board {
   /** `booting` lasts no time. `halted` has power and no program. */
   state: "off" | "halted" | "booting" | "running" = "off";
   readonly rig: Rig;
-  private readonly pinsHigh = new Set<number>();
+  private readonly drivenPins = new Map<number, boolean>();
   private readonly flash = new Map<string, Uint8Array>();
   private readonly relaysOn = new Set<string>();
   readonly isCharged: boolean;
@@ -116,8 +116,8 @@ export class SimulatedBoard implements Board {
 
   drivePin(pin: number, on: boolean): void {
     this.whenDone(() => {
-      if (on === this.pinsHigh.has(pin)) return;
-      this.pinsHigh[on ? "add" : "delete"](pin);
+      if (on === this.drivenPins.get(pin)) return;
+      this.drivenPins.set(pin, on);
       this.write({ event: "pin", pin, on });
     });
   }
@@ -214,7 +214,7 @@ export class SimulatedBoard implements Board {
   powerOff(): void {
     if (this.state === "off") return;
     for (const name of [...this.relaysOn]) this.setRelay(name, false);
-    for (const pin of [...this.pinsHigh]) this.drivePin(pin, false);
+    for (const pin of this.drivenPins.keys()) this.drivePin(pin, false);
     this.rig.powerOff();
     this.stopProgram("off");
   }

@@ -29,8 +29,13 @@ describe("the Promela model of a floor with two holders", () => {
     assert.ok(states > 1_000_000, `only ${states} states: the model no longer gets far`);
   });
 
-  for (const rule of ["SAME_TERMS", "SIT_OUT_FIRST", "RELEASE_ALL"])
+  for (const rule of ["SAME_TERMS", "SIT_OUT_FIRST"])
     it(`has three outputs on with ${rule}`, async function () {
       assert.equal((await checkPlaces(this, rule, "ONLY_OUTPUTS")).fault, "too many outputs");
     });
+
+  // A third output would take a fourth token, beside the one that is released.
+  it("has two holders of one place with RELEASE_ALL", async function () {
+    assert.equal((await checkPlaces(this, "RELEASE_ALL")).fault, "two holders");
+  });
 });

@@ -25,6 +25,13 @@ describe("the host API", () => {
     );
   });
 
+  it("reads a sensor's boolean as 0 or 1", async () => {
+    const a = await member("a", { sensors: { open: () => true, shut: async () => false } });
+    await until("both are read", () =>
+      a.rounds.some((round) => round.reading("a", "open") === 1 && round.reading("a", "shut") === 0),
+    );
+  });
+
   it("delivers a message, says who has it, and goes on when the handler throws", async () => {
     const a = await member("a");
     const b = await member("b", { peers: [a] });

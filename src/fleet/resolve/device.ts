@@ -102,7 +102,7 @@ export function resolveDevice(surroundings: Surroundings, name: string): FleetDe
     invited: draft.get("join")?.value === "invited",
     sensors,
     outputs,
-    settings: resolveSettings(file, draft.stacks("settings")),
+    settings: resolveSettings(file, draft.stacks("settings"), Boolean(entry.gateway.homeAssistant)),
     buttons: resolveButtons(draft),
     stored: resolveStored(draft),
     timezone: entry.timezone,

@@ -10,7 +10,7 @@ import { checkDistinct, type Located } from "./names.js";
 type Layer = Located<SettingEntry> & { name: string };
 
 /** Each stack is what a kind and then its device say of one setting: a map declares it, a bare value sets it. */
-export function resolveSettings(file: YamlFile, stacks: Layer[][]): FleetSetting[] {
+export function resolveSettings(file: YamlFile, stacks: Layer[][], isAnnounced: boolean): FleetSetting[] {
   const firsts = stacks.map(([{ name, path }]) => ({ value: name, path }));
   checkDistinct(file, firsts);
   if (stacks.length > SETTINGS_MAX)
@@ -23,7 +23,13 @@ export function resolveSettings(file: YamlFile, stacks: Layer[][]): FleetSetting
         path,
         `${quote(name)} is not a setting of its kind. ${suggest(name, inherited)} A new one needs "default".`,
       );
-  return stacks.map((stack) => resolveSetting(file, stack));
+  const settings = stacks.map((stack) => resolveSetting(file, stack));
+  settings.forEach((setting, i) => {
+    const word = setting.type === "choice" && setting.choices.find((choice) => choice.toLowerCase() === "none");
+    if (word && isAnnounced)
+      file.warn(firsts[i].path, `Home Assistant shows the choice ${quote(word)} as unknown. Use another word.`);
+  });
+  return settings;
 }
 
 function resolveSetting(file: YamlFile, stack: Layer[]): FleetSetting {
