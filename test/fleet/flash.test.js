@@ -174,6 +174,20 @@ describe("flashing a board", function () {
     );
   });
 
+  it("starts a chip with USB of its own by the watchdog, or with an older esptool says to press reset", async () => {
+    writeFileSync(join(folder, "c3.bin"), standInRuntime(5, 0));
+    const warningsWith = async (version) => {
+      const progress = quietProgress();
+      behave({ version });
+      await flash("tank", { port, runtime: join(folder, "c3.bin") }, progress);
+      return progress.warnings.join("\n");
+    };
+    assert.doesNotMatch(await warningsWith("5.1.0"), /reset button/);
+    assert.match(readFileSync(log, "utf8"), /--after watchdog-reset write-flash 0x0\n$/);
+    assert.match(await warningsWith("4.7.0"), /Press the board's reset button/);
+    assert.match(readFileSync(log, "utf8"), /115200 write_flash 0x0\n$/);
+  });
+
   it("keeps the fences that it stored but not a key that came over the network, even if a write breaks off", async () => {
     await flash("bed-1", { port, erase: true });
     saveRecords();
