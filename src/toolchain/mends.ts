@@ -29,11 +29,14 @@ function mendSymbols({ compiler, compilation }: Mending): void {
   const names = new Map<ts.Symbol | undefined, string | null>();
   compilation.symName = (symbol) => {
     if (names.has(symbol)) return names.get(symbol) as string | null;
-    // Only the stock packages' names mean anything to it. Any other need only be unique.
+    // Only the stock packages' names mean anything to it, with what others add to their modules. Any other need only be unique.
     const declaration =
       symbol && !(symbol.flags & compiler.ts.SymbolFlags.Alias) ? symbol.declarations?.[0] : undefined;
     const file = declaration?.getSourceFile().fileName;
-    const isStock = file === undefined || file.includes("@devicescript/");
+    const isStock =
+      file === undefined ||
+      file.includes("@devicescript/") ||
+      compiler.ts.findAncestor(declaration, compiler.ts.isModuleDeclaration) !== undefined;
     names.set(symbol, isStock ? symName.call(compilation, symbol) : `"${file}".${declaration?.pos}.${symbol?.name}`);
     return names.get(symbol) as string | null;
   };
