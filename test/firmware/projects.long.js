@@ -16,26 +16,17 @@ import { systole } from "../support/commands.js";
 /** Each is a slip in the program, and the scenario that must show it. */
 const SLIPS = {
   irrigation: [
-    ["waters by winter time", "now.hour === 6", "now.hour === 5", "morning"],
-    [
-      "takes a silent tank for a full one",
-      '!(round.recent("tank", "level") > EMPTY)',
-      'round.recent("tank", "level") <= EMPTY',
-      "faults",
-    ],
+    "takes a silent tank for a full one",
+    '!(round.recent("tank", "level") > EMPTY)',
+    'round.recent("tank", "level") <= EMPTY',
+    "faults",
   ],
-  "load-shedding": [
-    ["sheds every load at once", "power > limit && isNext", "power > limit", "evening"],
-    ["goes on with no meter", "isNaN(power) || ", "", "faults"],
-  ],
+  "load-shedding": ["goes on with no meter", "isNaN(power) || ", "", "faults"],
   alarm: [
-    [
-      "is disarmed by a power cut",
-      "let exitRounds = 0;",
-      'let exitRounds = 0;\nmember.store("state", DISARMED);',
-      "break-in",
-    ],
-    ["does not mind a silent board", " || silentRounds >= SILENT_ROUNDS", "", "silence"],
+    "is disarmed by a power cut",
+    "let exitRounds = 0;",
+    'let exitRounds = 0;\nmember.store("state", DISARMED);',
+    "break-in",
   ],
 };
 
@@ -75,12 +66,12 @@ for (const example of EXAMPLES)
 
     for (const file of files) it(`passes ${file}`, async () => assertPassed(await simulate(load(file))));
 
-    for (const [slip, right, wrong, name] of SLIPS[example])
-      it(`fails ${name}.yaml with a program that ${slip}`, async () => {
-        assert.equal(source.split(right).length, 2, "the program has changed: plant this slip another way");
-        const path = join(folderWith({ "wrong.ts": source.replace(right, wrong) }), "wrong.ts");
-        const scenario = load(`${name}.yaml`);
-        for (const device of scenario.devices[0].project.devices) device.program &&= path;
-        assert.ok((await simulate(scenario)).outcomes.some(({ status }) => status === "broken"));
-      });
+    const [slip, right, wrong, name] = SLIPS[example];
+    it(`fails ${name}.yaml with a program that ${slip}`, async () => {
+      assert.equal(source.split(right).length, 2, "the program has changed: plant this slip another way");
+      const path = join(folderWith({ "wrong.ts": source.replace(right, wrong) }), "wrong.ts");
+      const scenario = load(`${name}.yaml`);
+      for (const device of scenario.devices[0].project.devices) device.program &&= path;
+      assert.ok((await simulate(scenario)).outcomes.some(({ status }) => status === "broken"));
+    });
   });

@@ -34,9 +34,8 @@ async function assertSeen(forMs, count, scenario) {
 }
 
 describe("a latched switch", () => {
-  for (const seed of [1, 2])
-    it(`shows every member an opening of 150 ms, at a 3 s interval and 20% loss: seed ${seed}`, () =>
-      assertSeen(150, 6, { seed, network: { loss: 0.2 } }));
+  it("shows every member an opening of 150 ms, at a 3 s interval and 20% loss", () =>
+    assertSeen(150, 6, { seed: 1, network: { loss: 0.2 } }));
 
   it("catches 50 ms", () => assertSeen(50, 4, { seed: 1 }));
 

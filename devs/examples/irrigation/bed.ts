@@ -1,7 +1,7 @@
 import { startMember } from "systole";
 
 const EMPTY = 10; // percent of the tank
-const FLUSH_ROUNDS = 5;
+const FLUSH_ROUNDS = 7;
 
 const member = await startMember();
 const valve = member.output("valve");

@@ -18,7 +18,7 @@ kinds:
       soil:
         { driver: analog, pin: 34, unit: "%", class: moisture, calibrate: [[0.72, 0], [0.3, 100]], range: [-5, 105] }
     outputs:
-      valve: { pin: 26, floor: water, minOn: 10s, maxOn: 1m, rest: 2m } # it waters, and lets that soak in
+      valve: { pin: 26, floor: water, minOn: 20s, maxOn: 1m, rest: 2m } # it waters, and lets that soak in
     settings:
       mode: { choices: [auto, eco, closed], default: auto }
       dry: { default: 40, min: 10, max: 80, step: 5, unit: "%" }
@@ -33,7 +33,7 @@ devices:
   bed-6: # seedlings go first
     kind: bed
     outputs:
-      valve: { pin: 26, floor: water, minOn: 10s, maxOn: 1m, rest: 2m, priority: 1 }
+      valve: { pin: 26, floor: water, minOn: 20s, maxOn: 1m, rest: 2m, priority: 1 }
   tank:
     board: esp32c3_supermini
     role: follower

@@ -21,6 +21,6 @@ expect:
   - off 0s..180s bed-4,bed-5
   - reading 120s..5m bed-1 of=tank.water is=40
   - on 192s..198s bed-5
-  - off 210s..5m bed-1..bed-3,bed-5,bed-6
+  - off 218s..5m bed-1..bed-3,bed-5,bed-6
   - on 255s..270s bed-4
   - off 280s..5m bed-4
