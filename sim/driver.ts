@@ -44,6 +44,12 @@ function watchFloors(driver: Driver, subscription: Subscription): void {
     tell(driver, subscription.name, { event: "floor-message", direction, name, from, to });
 }
 
+export function reportInterests(driver: Driver, subscription: Subscription): void {
+  const types: string[] = [];
+  for (const one of subscription.groups.interests) if (channelOf(one) === Channel.Application) types.push(one.type);
+  tell(driver, subscription.name, { event: "interests", types });
+}
+
 function setInterest(driver: Driver, subscription: Subscription, type: string, isDropped: boolean): void {
   const groups = subscription.groups;
   const held = groups.interests.find((one) => one.type === type && channelOf(one) === Channel.Application);
@@ -132,13 +138,16 @@ export class Driver {
     // The linker must see that the index is a number, or it lays subscriptions out otherwise than on a real board.
     const subscription = this.subscriptions[(command.subscription || 0) | 0];
     try {
-      if (carryOut(this, subscription, command)) return;
+      const isDone = carryOut(this, subscription, command);
+      if (command.verb === "interest") reportInterests(this, subscription);
+      if (isDone) return;
       if (!subscription.isMember()) tell(this, subscription.name, { event: "drop", reason: "not-a-member" });
       else if (command.verb === "state") tell(this, subscription.name, { event: "drop", reason: "not-the-possessor" });
     } catch (error) {
       // The protocol has counted the refusal as a drop. Any other error is a crash.
       if (!(error instanceof RangeError)) throw error;
       tell(this, subscription.name, { event: "log", text: error.message });
+      if (command.verb === "interest") reportInterests(this, subscription);
     }
   }
 

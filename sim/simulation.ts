@@ -88,9 +88,10 @@ export class Simulation {
       isRunning: (place: number) => boards[place].isRunning,
       linkOf: (from: number, to: number) => site.linkOf(from, to),
     };
-    this.judge = new Judge(scenario, ground, ({ check, text }) =>
-      this.record({ t: timeline.nowMs, device: null, event: "violation", text: `${check}: ${text}` }),
-    );
+    this.judge = new Judge(scenario, ground, ({ check, atMs, text }) => {
+      const t = timeline.nowMs;
+      this.record({ t, device: null, event: "violation", text: `${check}: ${text}`, ...(atMs < t && { at: atMs }) });
+    });
     timeline.every(this.judge.conditions.intervalMs, () => this.judge.tick(timeline.nowMs));
   }
 

@@ -1,9 +1,11 @@
 import { setTimeout } from "node:timers/promises";
-import type { Action as PageAction } from "../../src/view/feed.js";
+import type { Action as PageAction, LiveSource } from "../../src/view/feed.js";
 import { type LiveView, serveView } from "../../src/view/serve.js";
-import type { Scenario } from "../scenario/scenario.js";
+import type { LinkSettings, Scenario } from "../scenario/scenario.js";
 import { type Result, Simulation, type SimulationOptions } from "../simulation.js";
 import { actionOf } from "./actions.js";
+import { endingOf } from "./ending.js";
+import { FactsTeller } from "./facts.js";
 
 const DEFAULT_PORT = 7410;
 /** How often the virtual clock catches up with the real one. */
@@ -29,11 +31,18 @@ export interface LiveRun {
 /** Runs a scenario in real time, and serves the page that shows it and acts on it. */
 export async function startLive(scenario: Scenario, options: LiveOptions = {}): Promise<LiveRun> {
   let view: LiveView | undefined = undefined;
+  let facts: FactsTeller | undefined = undefined;
   let isStopped = false;
+  let { network } = scenario;
   const simulation = await Simulation.start(scenario, {
     ...options,
     onEvent(event) {
       view?.publish(event);
+      facts?.observe(event);
+      if (event.event === "action" && event.verb === "network" && event.device === null) {
+        const { loss, delayMs, jitterMs, duplicate } = event;
+        network = { loss, delayMs, jitterMs, duplicate } as LinkSettings;
+      }
       options.onEvent?.(event);
     },
   });
@@ -41,13 +50,14 @@ export async function startLive(scenario: Scenario, options: LiveOptions = {}): 
 
   async function act(asked: PageAction): Promise<void> {
     if (isStopped) throw new Error("The simulation is over.");
-    const action = actionOf(asked, simulation);
+    const action = actionOf(asked, simulation, network);
+    if (!action) return;
     // As a task, so that it never falls in the middle of a boot.
     const acted = new Promise<string | undefined>((resolve) =>
-      world.timeline.at(world.timeline.nowMs, () => resolve(world.act(action))),
+      world.timeline.at(world.timeline.nowMs, () => resolve(world.act({ ...action, origin: "page" }))),
     );
     const skipped = await acted;
-    if (skipped) throw new Error(`That cannot be done now: ${skipped}.`);
+    if (skipped) throw new Error(`${skipped}.`);
   }
 
   async function keepPace(): Promise<Result> {
@@ -61,15 +71,19 @@ export async function startLive(scenario: Scenario, options: LiveOptions = {}): 
     isStopped = true;
     // Answers the actions that are still waiting.
     await simulation.advance(world.timeline.nowMs, LAG_MS_MAX);
-    return simulation.result();
+    const result = simulation.result();
+    view?.tell({ t: result.endMs, event: "ended", ...endingOf(result) });
+    return result;
   }
 
   const listening = { port: options.port ?? DEFAULT_PORT, orAnyPort: options.port === undefined };
-  view = await serveView({ kind: "simulation", title: scenario.title, act }, listening).catch((error) => {
+  const source: LiveSource = { kind: "simulation", title: scenario.title, nowMs: () => world.timeline.nowMs, act };
+  view = await serveView(source, listening).catch((error) => {
     simulation.close();
     throw error;
   });
   view.publish({ t: 0, device: null, event: "network", loss: scenario.network.loss });
+  facts = new FactsTeller(simulation.scenario, world, view.tell);
   const done = keepPace().finally(() => {
     simulation.close();
     return view.close();

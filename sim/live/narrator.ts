@@ -2,6 +2,7 @@ import { formatDuration } from "../../src/base/duration.js";
 import { counted, printable } from "../../src/base/words.js";
 import { nameList } from "../report/words.js";
 import type { ScenarioDevice } from "../scenario/scenario.js";
+import { isOfProgram } from "../../src/view/model/words.js";
 import type { ActionEvent, EventOf, Readings, TraceEvent } from "../../src/trace/events.js";
 
 /** Past this many devices, a sensor is shown as a range. */
@@ -51,9 +52,11 @@ export class Narrator {
       case "output":
         return `${device}'s ${event.name} is ${event.on ? "ON" : "off"}`;
       case "log":
-        return `${device}: ${event.text}`;
+        return `${device}: ${event.level ? `${event.level}: ` : ""}${event.text}`;
+      case "panic":
+        return `${device} panicked: ${event.reason}`;
       case "violation":
-        return `BROKEN: ${event.text}`;
+        return isOfProgram(event.text) ? undefined : `BROKEN: ${event.text}`;
       default:
         return undefined;
     }

@@ -106,7 +106,7 @@ export class World {
   }
 
   /** Gives the reason if it had no effect. */
-  act(action: Action): string | undefined {
+  act(action: Action & { origin?: "page" }): string | undefined {
     return carryOut(this, action);
   }
 
@@ -123,10 +123,9 @@ export class World {
   private schedule({ devices, links, events }: Scenario): void {
     const { timeline, boards } = this;
     timeline.at(0, () =>
-      devices.forEach(({ units, interests }, place) => {
+      devices.forEach(({ units }, place) => {
         boards[place].write({ event: "links", peers: neighboursOf(links, place).map((peer) => devices[peer].name) });
         if (units) boards[place].write({ event: "units", units });
-        if (interests.length > 0) boards[place].write({ event: "interests", types: interests });
       }),
     );
     for (const gateway of this.machines.slice(boards.length)) timeline.at(0, () => gateway.powerOn());

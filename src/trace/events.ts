@@ -46,6 +46,8 @@ export type ProgramEvent = InSubscription &
     | { event: "floor"; name: string; held: true; fence: number; until: number; place?: number }
     | { event: "floor"; name: string; held: false }
     | { event: "floor-message"; direction: string; name: string; from: string; to: string }
+    /** All the types that it now listens to. */
+    | { event: "interests"; types: string[] }
     | { event: "drop"; reason: string }
     | { event: "log"; text: string; level?: "warning" | "error" }
     | { event: "panic"; reason: string }
@@ -64,8 +66,7 @@ export type BoardEvent =
   /** How much of the last 10 s it spent computing, from 0 to 1. */
   | { event: "load"; share: number }
   | { event: "links"; peers: string[] }
-  | { event: "units"; units: Record<string, string> }
-  | { event: "interests"; types: string[] };
+  | { event: "units"; units: Record<string, string> };
 
 /** What a gateway has learnt of another device. A holder that it reports holds until further word. */
 export type HearsayEvent =
@@ -93,6 +94,8 @@ export interface ActionEvent {
   drop?: boolean;
   body?: string;
   subscription?: string;
+  /** Set if a person asked for it, in a live view. */
+  origin?: "page";
   /** Why it had no effect. */
   skipped?: string;
   [key: string]: unknown;
@@ -103,6 +106,8 @@ export interface ViolationEvent {
   t: number;
   device: null;
   event: "violation";
+  /** When it broke, if that was before it was found out. */
+  at?: number;
   text: string;
 }
 

@@ -1,5 +1,5 @@
 import type { Action } from "./feed.js";
-import { ACTIONS_PATH, EVENTS_PATH, HEARTBEAT_MS, type Message, WIRE_VERSION } from "./wire.js";
+import { ACTIONS_PATH, type Answer, EVENTS_PATH, HEARTBEAT_MS, type Message, WIRE_VERSION } from "./wire.js";
 
 /** A pulled cable closes nothing, so only silence tells. This leaves room for a busy Raspberry Pi. */
 const SILENCE_MS = 8 * HEARTBEAT_MS;
@@ -23,8 +23,9 @@ export class FeedClient {
   }
 
   /** Rejects with the reason if the action is refused. */
-  async act(action: Action): Promise<void> {
-    await this.request(ACTIONS_PATH, AbortSignal.timeout(SILENCE_MS), JSON.stringify(action));
+  async act(action: Action): Promise<Answer> {
+    const response = await this.request(ACTIONS_PATH, AbortSignal.timeout(SILENCE_MS), JSON.stringify(action));
+    return (await response.json()) as Answer;
   }
 
   close(): void {

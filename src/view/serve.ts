@@ -1,5 +1,6 @@
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/errors.js";
-import type { FeedEvent, LiveSource } from "./feed.js";
+import type { FeedEvent, LiveEvent, LiveSource, Word } from "./feed.js";
 import { parseAction } from "./actions.js";
 import { EventStream } from "../http/event-stream.js";
 import { HttpError, readJson, sendJson } from "../http/messages.js";
@@ -8,11 +9,13 @@ import { Condenser } from "./model/condense.js";
 import { applyEvent } from "./model/apply.js";
 import { emptyPicture } from "./model/picture.js";
 import { pageFiles } from "./page-files.js";
-import { ACTIONS_PATH, EVENTS_PATH, HEARTBEAT_MS, type Message, WIRE_VERSION } from "./wire.js";
+import { ACTIONS_PATH, type Answer, EVENTS_PATH, HEARTBEAT_MS, type Message, WIRE_VERSION } from "./wire.js";
 
 /** Events go out in batches, so that one round of a large fleet is a few writes. */
 const BATCH_MS = 50;
 const BATCH_EVENTS_MAX = 1000;
+/** An action may wait for the fleet, whose intervals can be long. Its request waits only this long. */
+const PATIENCE_MS = 3000;
 
 export interface ServeOptions extends ListenOptions {
   /** More paths on the same port, behind the same guards. */
@@ -22,6 +25,8 @@ export interface ServeOptions extends ListenOptions {
 export interface LiveView extends HttpServer {
   /** Takes any trace event or FeedEvent, and ignores the kinds that the view does not show. */
   publish(event: FeedEvent | { t: number; event: string }): void;
+  tell(event: LiveEvent): void;
+  isWatched(): boolean;
 }
 
 /** Serves the page for a running fleet: its event stream, and the actions that it asks for. */
@@ -39,6 +44,16 @@ export async function serveView(source: LiveSource, options: ServeOptions = {}):
     batch = [];
   }
 
+  function show(event: FeedEvent | undefined): void {
+    if (!event) return;
+    applyEvent(picture, event);
+    if (stream.clientCount === 0) return;
+    if (batch.push(event) >= BATCH_EVENTS_MAX) flush();
+    else batchTimer ??= setTimeout(flush, BATCH_MS).unref();
+  }
+
+  const say = (word: Word): void => show({ t: source.nowMs?.() ?? picture.nowMs, event: "word", ...word });
+
   const server = await listen(
     pageFiles,
     async (request, response, url) => {
@@ -49,8 +64,8 @@ export async function serveView(source: LiveSource, options: ServeOptions = {}):
         const info = { kind: source.kind, title: source.title };
         stream.add(response, { kind: "live", version: WIRE_VERSION, source: info, picture } satisfies Message);
       } else if (asked === `POST /${ACTIONS_PATH}`) {
-        await act(source, await readJson(request));
-        sendJson(response, 202, {});
+        const ending = act(source, await readJson(request), say);
+        sendJson(response, 202, await Promise.race([ending, sleep(PATIENCE_MS, { isOpen: true }, { ref: false })]));
       } else {
         return options.route?.(request, response, url) ?? false;
       }
@@ -62,28 +77,30 @@ export async function serveView(source: LiveSource, options: ServeOptions = {}):
 
   return {
     ...server,
-    publish(raw) {
-      const event = condenser.condense(raw);
-      if (!event) return;
-      applyEvent(picture, event);
-      if (stream.clientCount === 0) return;
-      if (batch.push(event) >= BATCH_EVENTS_MAX) flush();
-      else batchTimer ??= setTimeout(flush, BATCH_MS).unref();
-    },
-    close() {
+    publish: (raw) => show(condenser.condense(raw)),
+    tell: show,
+    isWatched: () => stream.clientCount > 0,
+    async close() {
       clearInterval(heartbeat);
       flush();
       stream.close();
+      // The last events leave in the next turn.
+      await setImmediate();
       return server.close();
     },
   };
 }
 
-async function act(source: LiveSource, body: unknown): Promise<void> {
-  const action = parseAction(body, source);
+/** Whatever comes of it is said in the log, for every page that watches. */
+async function act(source: LiveSource, body: unknown, say: (word: Word) => void): Promise<Answer> {
+  let action;
   try {
-    await source.act(action);
+    action = parseAction(body, source);
+    const word = (await source.act(action)) ?? undefined;
+    if (word) say(word);
+    return { word };
   } catch (error) {
-    throw new HttpError(409, messageOf(error));
+    if (action?.verb !== "look") say({ tone: "bad", text: `Not done: ${messageOf(error)}` });
+    throw action ? new HttpError(409, messageOf(error)) : error;
   }
 }

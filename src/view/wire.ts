@@ -1,8 +1,8 @@
-import type { Action, FeedEvent, SourceInfo } from "./feed.js";
+import type { Action, FeedEvent, SourceInfo, Word } from "./feed.js";
 import type { Picture } from "./model/picture.js";
 
 /** Changes whenever a message below, or the picture, changes shape: the extension and a gateway are updated apart. */
-export const WIRE_VERSION = 1;
+export const WIRE_VERSION = 2;
 
 export const EVENTS_PATH = "view/events";
 export const ACTIONS_PATH = "view/actions";
@@ -18,6 +18,8 @@ export type Message =
   | { kind: "replay"; version: number; source: SourceInfo; atMs?: number; note?: string }
   | { kind: "events"; events: FeedEvent[] }
   | { kind: "loaded" }
+  /** Made by the extension, while the simulation that it has started has no feed yet. */
+  | { kind: "starting"; text: string; hasFailed: boolean }
   | Loss;
 
 /** Made by a client itself, when its server is gone. `next` is what it does about that. */
@@ -27,7 +29,13 @@ export interface Loss {
   next: "retry" | "ask-token" | "nothing";
 }
 
+/** The answer to an action that was not refused. `isOpen` if it goes on, and the log will tell its end. */
+export interface Answer {
+  word?: Word;
+  isOpen?: boolean;
+}
+
 /** Between the extension and the page in its panel. */
-export type ToPanel = Message | { kind: "acted"; id: number; error?: string };
+export type ToPanel = Message | { kind: "acted"; id: number; answer?: Answer; error?: string };
 export type FromPanel =
   { kind: "ready" } | { kind: "moved"; atMs: number } | { kind: "act"; id: number; action: Action };

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { DEFAULT_HTTP_PORT } from "../fleet/schema/addresses.js";
 import { plain } from "./plain-text.js";
+import { projectFolder } from "./project.js";
 import type { Watch } from "./watch.js";
 
 const LAST_ADDRESS = "gateway";
@@ -13,6 +14,7 @@ export async function connectToGateway(context: vscode.ExtensionContext, watch: 
   if (!url) return;
   await context.globalState.update(LAST_ADDRESS, url);
   const token = await context.secrets.get(secretKey(url));
+  const folder = await projectFolder();
   const listener = watch.onMessage(async (message) => {
     if (message.kind !== "lost" || message.next !== "ask-token") return;
     const { session } = watch;
@@ -27,7 +29,7 @@ export async function connectToGateway(context: vscode.ExtensionContext, watch: 
     watch.follow(url, typed.trim());
     await context.secrets.store(secretKey(url), typed.trim());
   });
-  watch.begin(() => listener.dispose());
+  watch.begin(folder, () => listener.dispose());
   watch.follow(url, token);
 }
 

@@ -9,7 +9,7 @@ export class Panel implements vscode.Disposable {
   private readonly folder: vscode.Uri;
   private panel: vscode.WebviewPanel | undefined;
   private isReady = false;
-  /** Where the replay was. The editor unloads a hidden page, which should come back to the same moment. */
+  /** Where the replay was. A tab that is closed, or moved to another window, comes back to the same moment. */
   private atMs: number | undefined;
 
   constructor(
@@ -28,7 +28,7 @@ export class Panel implements vscode.Disposable {
   show(): void {
     if (!this.watch.session) throw new Error("Simulate a fleet, connect to a gateway or open a trace first.");
     if (this.panel) return this.panel.reveal();
-    const options = { enableScripts: true, localResourceRoots: [this.folder] };
+    const options = { enableScripts: true, retainContextWhenHidden: true, localResourceRoots: [this.folder] };
     // The focus stays put, since a prompt for the token may open at the same moment.
     const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus: true };
     const panel = vscode.window.createWebviewPanel("systole.view", "Pulse view", place, options);
@@ -36,7 +36,6 @@ export class Panel implements vscode.Disposable {
     this.isReady = false;
     panel.iconPath = vscode.Uri.joinPath(this.folder, "icon.svg");
     panel.onDidDispose(() => this.panel === panel && (this.panel = undefined));
-    panel.onDidChangeViewState(() => (this.isReady &&= panel.visible));
     panel.webview.onDidReceiveMessage((message: FromPanel) => this.answer(message));
     panel.webview.html = this.pageFor(panel.webview);
   }
@@ -62,8 +61,11 @@ export class Panel implements vscode.Disposable {
       this.atMs = message.atMs;
       this.watch.session?.replay?.seek(message.atMs);
     } else {
-      const error = (await this.watch.act(message.action).catch(messageOf)) ?? undefined;
-      this.post({ kind: "acted", id: message.id, error });
+      const outcome = await this.watch.act(message.action).then(
+        (answer) => ({ answer }),
+        (error) => ({ error: messageOf(error) }),
+      );
+      this.post({ kind: "acted", id: message.id, ...outcome });
     }
   }
 

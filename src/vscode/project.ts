@@ -38,6 +38,13 @@ export async function pickFile(kinds: FileKind[], title: string): Promise<Projec
   return item?.file;
 }
 
+/** Where a gateway or a trace most likely has its programs: beside the workspace's first fleet file. */
+export async function projectFolder(): Promise<string | undefined> {
+  const found = await vscode.workspace.findFiles("**/fleet.{yaml,yml}", "**/node_modules/**", FILES_SEARCHED_MAX);
+  const [nearest] = found.map(({ fsPath }) => dirname(fsPath)).sort((a, b) => a.length - b.length);
+  return nearest ?? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+}
+
 function kindOfSavedFile(path: string): FileKind | undefined {
   try {
     return kindOfFile(path, readText(path));

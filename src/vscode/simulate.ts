@@ -1,53 +1,47 @@
-import { spawn } from "node:child_process";
 import { dirname, relative } from "node:path";
-import { createInterface } from "node:readline";
 import * as vscode from "vscode";
 import { findFleetFile } from "../fleet/fleet.js";
-import { plain } from "./plain-text.js";
-import { ancestorsOf, findCommand, NODE, pickFile, type ProjectFile, requireTrust } from "./project.js";
+import type { Jobs } from "./jobs.js";
+import { ancestorsOf, pickFile, type ProjectFile, requireTrust } from "./project.js";
+import { causeOf, isProgress, runSystole } from "./run.js";
 import type { Watch } from "./watch.js";
 
 const ADDRESS = /http:\/\/127\.0\.0\.1:\d+\//;
-const ERROR_LINES_SHOWN = 3;
+const ERROR_LINES_SHOWN = 12;
 
 /** Runs `systole sim --live` on a project or a scenario, and watches it. */
-export async function simulate(watch: Watch, output: vscode.OutputChannel): Promise<void> {
+export async function simulate(watch: Watch, jobs: Jobs): Promise<void> {
   requireTrust("Simulating");
   const file = await pickFile(["fleet", "scenario"], "Simulate");
   if (!file) return;
-  const cwd = folderFor(file);
+  const folder = folderFor(file);
   // The path becomes the view's title, so it is kept short.
-  const scenario = file.kind === "scenario" ? ["--", relative(cwd, file.path)] : [];
-  const args = [findCommand(cwd), "sim", "--live", "--port", "0", ...scenario];
-  const child = spawn(NODE.path, args, {
-    cwd,
-    env: { ...process.env, ...NODE.env },
-    stdio: ["ignore", "pipe", "pipe"],
-  });
-  let isStopped = false;
+  const scenario = file.kind === "scenario" ? ["--", relative(folder, file.path)] : [];
+  const printed: string[] = [];
   let url: string | undefined;
-  let errorLines: string[] = [];
-  watch.begin(() => {
-    isStopped = true;
-    child.kill();
-  });
-  output.clear();
-  createInterface(child.stdout).on("line", (line) => {
-    if (isStopped) return;
-    output.appendLine(line);
-    if (!url && (url = ADDRESS.exec(line)?.[0])) watch.follow(url);
-  });
-  createInterface(child.stderr).on("line", (line) => {
-    if (!isStopped) output.appendLine(line);
-    errorLines = [...errorLines, line].slice(-ERROR_LINES_SHOWN);
-  });
-  child.on("error", (error) => errorLines.push(error.message));
-  child.on("close", async (status) => {
-    if (isStopped) return;
-    watch.end(status === 0 ? "It ran to its end." : "It failed.");
-    if (status === 0) return;
-    const text = plain(`The simulation failed. ${errorLines.join(" ")}`);
-    if (await vscode.window.showErrorMessage(text, "Show Output")) output.show();
+  const onLine = (line: string, isError: boolean): void => {
+    jobs.output.appendLine(line);
+    if (url) return;
+    if (isError) printed.push(line);
+    if (isProgress(line)) watch.showStart(`${line}…`);
+    url = isError ? undefined : ADDRESS.exec(line)?.[0];
+    if (!url) return;
+    jobs.problems.showBuild(folder, printed);
+    watch.follow(url);
+  };
+  const run = runSystole(folder, ["sim", "--live", "--port", "0", ...scenario], { onLine });
+  watch.begin(folder, run.stop);
+  watch.showStart("Reading the project…");
+  jobs.output.clear();
+  const { session } = watch;
+  void run.ended.then((ending) => {
+    if (watch.session !== session) return;
+    if (url) watch.end(ending.status === 0 ? "It ran to its end." : "It failed.");
+    else {
+      jobs.problems.showBuild(folder, ending.errorLines);
+      watch.showStart(`The simulation could not start.\n${causeOf(ending, ERROR_LINES_SHOWN)}`, true);
+    }
+    if (ending.status !== 0) void jobs.showFailure(`The simulation failed. ${causeOf(ending)}`);
   });
 }
 

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { readTraceFile } from "../view/trace-file.js";
+import { projectFolder } from "./project.js";
 import type { Watch } from "./watch.js";
 
 export async function openTrace(watch: Watch, given: vscode.Uri | undefined): Promise<void> {
@@ -8,6 +9,6 @@ export async function openTrace(watch: Watch, given: vscode.Uri | undefined): Pr
   if (!file) return;
   const progress = { location: vscode.ProgressLocation.Window, title: "Reading the trace" };
   const trace = await vscode.window.withProgress(progress, () => readTraceFile(file.fsPath));
-  watch.begin();
+  watch.begin(await projectFolder());
   watch.replay(trace);
 }

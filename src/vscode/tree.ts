@@ -1,5 +1,8 @@
 import * as vscode from "vscode";
 import { counted } from "../base/words.js";
+import { type Concern, concernsOf } from "../view/model/concerns.js";
+import { named, type Picture } from "../view/model/picture.js";
+import type { Session } from "../view/model/session.js";
 import { describeMember, type Member, type Role } from "../view/model/standing.js";
 import type { Report, Watch } from "./watch.js";
 
@@ -8,18 +11,24 @@ const ICONS: Record<Role, [icon: string, colour: string]> = {
   member: ["circle-filled", "charts.green"],
   silent: ["warning", "list.warningForeground"],
   outside: ["circle-outline", "disabledForeground"],
+  added: ["question", "disabledForeground"],
+  missing: ["question", "list.warningForeground"],
   off: ["error", "disabledForeground"],
 };
 
-interface Row {
+const BAD: Row["icon"] = ["error", "list.errorForeground"];
+
+export interface Row {
   id: string;
   label: string;
   description: string;
   icon: [icon: string, colour: string];
+  /** Set if the row is a board, which the commands can act on. */
+  board?: string;
   children?: Row[];
 }
 
-/** Subscriptions, and the members of each. */
+/** Subscriptions, the devices of each, and all that is wrong with them. */
 export function showTree(watch: Watch): vscode.Disposable {
   const changes = new vscode.EventEmitter<void>();
   let rows: Row[] = [];
@@ -32,9 +41,8 @@ export function showTree(watch: Watch): vscode.Disposable {
   });
   const listener = watch.onTick((reports) => {
     const { session } = watch;
-    const idle = session && reports.length === 0 ? "Waiting for a pulse…" : undefined;
-    view.message = session?.loss ? `${session.source ? "Stale" : "Not connected"}. ${session.loss.reason}` : idle;
-    const next = reports.map(subscriptionRow);
+    view.message = session && messageOf(session);
+    const next = session ? reports.map((report) => subscriptionRow(session.picture, report)) : [];
     if (JSON.stringify(next) === JSON.stringify(rows)) return;
     rows = next;
     changes.fire();
@@ -42,34 +50,70 @@ export function showTree(watch: Watch): vscode.Disposable {
   return vscode.Disposable.from(listener, view, changes);
 }
 
-function subscriptionRow({ name, roundCount, rosterSize, members }: Report): Row {
+function messageOf({ start, loss, source, picture }: Session): string | undefined {
+  if (loss) return `${source ? "Stale" : "Not connected"}. ${loss.reason}`;
+  return (
+    start?.text ?? picture.ending?.text ?? (picture.subscriptions.length === 0 ? "Waiting for a pulse…" : undefined)
+  );
+}
+
+function subscriptionRow(picture: Picture, report: Report): Row {
+  const { name, roundCount, rosterSize, members } = report;
+  const concerns = concernsOf(picture, report);
+  const isOfDevice = ({ kind }: Concern): boolean => kind === "device" || kind === "fault";
+  const rows = members.map((member) => {
+    const own = concerns.filter((concern) => isOfDevice(concern) && concern.device === member.name);
+    const board = named(picture.devices, member.name)?.facts?.isBoard === false ? undefined : member.name;
+    return { ...memberRow(name, member, own), board };
+  });
   return {
     id: name,
     label: name,
     description: `pulse ${roundCount}, ${counted(rosterSize, "member")}`,
     icon: ["broadcast", "icon.foreground"],
-    children: members.map((member) => memberRow(name, member)),
+    children: [
+      ...concernRows(
+        `${name}\n`,
+        concerns.filter((concern) => !isOfDevice(concern)),
+      ),
+      ...rows,
+    ],
   };
 }
 
-function memberRow(subscription: string, member: Member): Row {
-  const isHolder = member.role === "member" && member.floors.length > 0;
+function memberRow(subscription: string, member: Member, concerns: Concern[]): Row {
+  const { name, role, floors, faults } = member;
+  const id = `${subscription}\n${name}`;
+  const errors = faults.length > 0 ? [counted(faults.length, "error")] : [];
+  const isHolder = role === "member" && floors.length > 0;
   return {
-    id: `${subscription}\n${member.name}`,
-    label: member.name,
-    description: describeMember(member).join(", "),
-    icon: isHolder ? ["key", "charts.yellow"] : ICONS[member.role],
+    // The editor remembers that a row had no children, and would show its first ones folded.
+    id: concerns.length > 0 ? `${id}\n` : id,
+    label: name,
+    description: [...errors, ...describeMember(member)].join(", "),
+    icon: faults.length > 0 ? BAD : isHolder ? ["key", "charts.yellow"] : ICONS[role],
+    children: concerns.length > 0 ? concernRows(id, concerns) : undefined,
   };
 }
 
-function itemOf({ id, label, description, icon: [icon, colour], children }: Row): vscode.TreeItem {
+function concernRows(parent: string, concerns: Concern[]): Row[] {
+  return concerns.map(({ tone, text }, index) => ({
+    id: `${parent}\n${index}`,
+    label: text,
+    description: "",
+    icon: tone === "bad" ? BAD : ICONS.silent,
+  }));
+}
+
+function itemOf({ id, label, description, icon: [icon, colour], board, children }: Row): vscode.TreeItem {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
   return {
     id,
     label,
     description,
-    tooltip: `${label}: ${description}`,
+    tooltip: description ? `${label}: ${description}` : label,
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
+    contextValue: board === undefined ? undefined : "board",
     collapsibleState: children ? Expanded : None,
   };
 }

@@ -4,7 +4,7 @@ import type { Action } from "../view/feed.js";
 import { Session } from "../view/model/session.js";
 import { type Standing, standingOf } from "../view/model/standing.js";
 import { replayMessages, type TraceFile } from "../view/trace-file.js";
-import { type Message, WIRE_VERSION } from "../view/wire.js";
+import { type Answer, type Message, WIRE_VERSION } from "../view/wire.js";
 
 /** How often the tree and the status bar look again. Time alone changes them, as when a possessor falls silent. */
 const TICK_MS = 400;
@@ -24,14 +24,18 @@ export class Watch implements vscode.Disposable {
   /** True when it starts to watch something, and false when it stops. */
   readonly onSwitch = this.switches.event;
   session: Session | undefined;
+  /** The project, against which the lines in errors are found. */
+  folder: string | undefined;
+  private address: { url: string; token?: string } | undefined;
   private client: FeedClient | undefined;
   private trace: TraceFile | undefined;
   private timer: NodeJS.Timeout | undefined;
   private onStop: (() => void) | undefined;
 
   /** Stops what it was watching. `onStop` runs when this new thing is stopped in turn. */
-  begin(onStop?: () => void): void {
+  begin(folder: string | undefined, onStop?: () => void): void {
     this.dispose();
+    this.folder = folder;
     this.onStop = onStop;
     this.session = new Session();
     this.timer = setInterval(() => this.tick(), TICK_MS);
@@ -40,7 +44,20 @@ export class Watch implements vscode.Disposable {
 
   follow(url: string, token?: string): void {
     this.client?.close();
+    this.address = { url, token };
     this.client = new FeedClient(url, token, (message) => this.receive(message));
+  }
+
+  /** Says what a simulation does until it has a feed, or why it will have none. */
+  showStart(text: string, hasFailed = false): void {
+    this.receive({ kind: "starting", text, hasFailed });
+  }
+
+  /** Points a command at the gateway that is watched, if one is. */
+  gatewayEnv(): Record<string, string> {
+    if (this.session?.source?.kind !== "gateway" || !this.address) return {};
+    const { url, token } = this.address;
+    return { SYSTOLE_GATEWAY: url, ...(token !== undefined && { SYSTOLE_TOKEN: token }) };
   }
 
   replay(trace: TraceFile): void {
@@ -50,13 +67,17 @@ export class Watch implements vscode.Disposable {
 
   /** What was followed will not come back. Its last picture stays, marked as stale. */
   end(reason: string): void {
-    this.client?.close();
-    this.receive({ kind: "lost", reason, next: "nothing" });
+    const { client } = this;
+    // Its last events, which tell how it finished, may not have been read yet.
+    setTimeout(() => {
+      client?.close();
+      if (client === this.client) this.receive({ kind: "lost", reason, next: "nothing" });
+    }, TICK_MS);
   }
 
-  async act(action: Action): Promise<void> {
+  async act(action: Action): Promise<Answer> {
     if (!this.client) throw new Error("No live fleet is being watched.");
-    await this.client.act(action);
+    return this.client.act(action);
   }
 
   /** Brings a page that has just loaded up to date. A replay opens at `atMs`, if that is given. */
@@ -65,6 +86,7 @@ export class Watch implements vscode.Disposable {
     if (trace) yield* replayMessages(trace, atMs);
     else if (session?.source)
       yield { kind: "live", version: WIRE_VERSION, source: session.source, picture: session.picture };
+    if (session?.start) yield session.start;
     if (session?.loss) yield session.loss;
   }
 
@@ -77,11 +99,13 @@ export class Watch implements vscode.Disposable {
     clearInterval(this.timer);
     this.client?.close();
     this.onStop?.();
-    this.session = this.client = this.trace = this.onStop = undefined;
+    this.session = this.client = this.trace = this.onStop = this.address = undefined;
   }
 
   private receive(message: Message): void {
     this.session?.receive(message, performance.now());
+    if ("source" in message)
+      void vscode.commands.executeCommand("setContext", "systole.isGateway", message.source.kind === "gateway");
     this.messages.fire(message);
   }
 

@@ -8,7 +8,7 @@ const QUIET = [
   "--disable-component-update",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
-const DEADLINE_MS = 45_000;
+const DEADLINE_MS = 15_000;
 
 export function launchChromium(context) {
   return chromium.launch({ executablePath: needs(context, "chromium", "apt-get install chromium"), args: QUIET });
@@ -24,4 +24,41 @@ export async function openPage(browser, url, options = {}) {
   page.on("request", (request) => request.url().startsWith(url) || faults.push(`asked for ${request.url()}`));
   await page.goto(url);
   return { page, faults };
+}
+
+/** What a user does on a page, and what they wait to see. */
+export function userOf(page) {
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  const textOf = (selector) => page.locator(selector).evaluate((element) => element.textContent);
+  return {
+    page,
+    button,
+    textOf,
+    sees: (selector, text) =>
+      page
+        .locator(selector, { hasText: text })
+        .first()
+        .waitFor()
+        .catch(async (cause) => {
+          const shown = await page.locator(selector).allTextContents();
+          throw new Error(`${selector} never showed ${text}, only: ${shown.join(" | ")}`, { cause });
+        }),
+    seesNo: (selector, text) => page.locator(selector, { hasText: text }).first().waitFor({ state: "hidden" }),
+    pick: (device) => page.locator("#device").selectOption(device),
+    async enter(label, text) {
+      await page.getByLabel(label, { exact: true }).fill(text);
+      await page.keyboard.press("Enter");
+    },
+    async send(type, body, reliability = "at-least-one") {
+      await page.getByLabel("Type", { exact: true }).fill(type);
+      await page.getByLabel("Body").fill(body);
+      await page.getByLabel("Reliability").selectOption(reliability);
+      await button("Send").click();
+    },
+    async remove(device) {
+      await page.locator("#device").selectOption(device);
+      await button("Remove").click();
+      await button(`Remove ${device}`).click();
+    },
+  };
 }

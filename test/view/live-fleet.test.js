@@ -26,7 +26,7 @@ describe("the page on a live fleet of VMs", function () {
       await possessor.locator(".glyph").click();
       await page.getByRole("button", { name: "Crash" }).click();
       await page.getByRole("option", { name: `${first}: off` }).waitFor();
-      await reached("3 of 3");
+      await reached("3 of 4");
       await until("one possessor", async () => (await possessor.count()) === 1);
       const successor = await possessor.locator("title").textContent();
       assert.notEqual(successor, first);

@@ -131,6 +131,14 @@ describe("the view's model", () => {
     ]);
   });
 
+  it("shows both holders of a floor that has two places", () => {
+    const floor = (t, device, held) => ({ t, device, event: "floor", name: "water", held });
+    const both = [round(1000, FOUR), floor(1100, "d2", true), floor(1200, "d3", true)];
+    const holders = (picture) => standing(picture).floors[0].holds.map(({ holder }) => holder);
+    assert.deepEqual(holders(pictureOf(...both)), ["d2", "d3"]);
+    assert.deepEqual(holders(pictureOf(...both, floor(1300, "d2", false))), ["d3"]);
+  });
+
   it("words assertions, verdicts and sends", () => {
     const verdict = { device: "d2", event: "verdict", assertion: "remove", subject: "d3" };
     const picture = pictureOf(
@@ -140,7 +148,7 @@ describe("the view's model", () => {
       { t: 4, device: "d1", event: "sent", body: "hi", outcome: "timeout", by: [] },
     );
     assert.deepEqual(sentences(picture), [
-      "d2 asked to remove d3.",
+      "Scenario: d2 asked to remove d3.",
       "The possessor refused the call of d2 to remove d3 (policy).",
       "No verdict came in time on the call of d2 to remove d3.",
       "d1 sent “hi”: timed out, acknowledged by nobody.",
@@ -149,6 +157,7 @@ describe("the view's model", () => {
 
   it("lists type-groups as interests come and go", () => {
     const picture = pictureOf(
+      round(0, FOUR),
       { t: 0, device: "d1", event: "interests", types: ["alarm", "light"] },
       { t: 0, device: "d3", event: "interests", types: ["alarm"] },
       { t: 1, device: "d2", event: "action", verb: "interest", type: "alarm" },

@@ -41,6 +41,7 @@ describe("the page in Chromium", () => {
       ...boots([name]),
       { t: 0, device: name, event: "interests", types: [name] },
       { t: 0, device: name, event: "units", units: { [name]: name } },
+      { t: 0, device: name, event: "log", level: "error", text: name },
       { t: 0, device: name, event: "floor", name, held: true },
       ...rounds(1, 2, [name, "d2"], { state: name, reading: () => ({ [name]: 1 }) }),
     ];
@@ -49,7 +50,18 @@ describe("the page in Chromium", () => {
       { title: name },
     );
     await open();
-    for (const part of ["h1", "#summary", "#graph text", "#device", "#groups", "#log", ".plot h3", ".plot .key"]) {
+    for (const part of [
+      "h1",
+      "#summary",
+      "#graph text",
+      "#device",
+      "#devices",
+      "#health",
+      "#groups",
+      "#log",
+      ".plot h3",
+      ".plot .key",
+    ]) {
       await sees(part, name);
     }
     assert.equal(await page.locator("img").count(), 1, "only the logo");
@@ -65,10 +77,10 @@ describe("the page in Chromium", () => {
     await sees("[role=alert]", /The gateway has gone away.*stale, from 0:02/);
     await sees(".stale #mode", "Stale");
     assert.equal(await page.locator(".stale .node").count(), 3);
-    assert.equal(await button("Remove").isDisabled(), true);
+    assert.equal(await button("Send").isDisabled(), true);
 
     await serve(round(9000, namesOf(4)), { kind: "gateway", port: server.port });
-    await sees("[data-fact=members]", "4");
+    await sees("[data-fact=devices]", "4");
     assert.equal(await page.locator(".stale, [role=alert]:visible").count(), 0);
   });
 
@@ -80,42 +92,18 @@ describe("the page in Chromium", () => {
     await sees("[role=alert]", "That token is wrong");
     await page.getByLabel("Token").fill("sesame");
     await button("Connect").click();
-    await sees("[data-fact=members]", "3");
+    await sees("[data-fact=devices]", "3");
   });
 
-  it("does every action by keyboard, and shows a refusal", async () => {
-    await serve([...boots(THREE), ...round(1000, THREE, { missing: ["d2"] })]);
+  it("shows a refusal, and logs it", async () => {
+    await serve([...boots(THREE), ...round(1000, THREE)].map((event) => ({ ...event, wait: 3_600_000 })));
     await open();
-    await sees("[data-fact=members]", "3");
-    const press = async (...keys) => {
-      for (const key of keys) await (/^[A-Z]/.test(key) ? page.keyboard.press(key) : page.keyboard.type(key));
-    };
-    await press("Tab", "Tab", "ArrowRight");
-    await sees("#graph-detail", "d2: missed the last pulse");
-    await press("Tab", "ArrowDown", "ArrowDown");
-    await sees("#grid-detail", "d2 at 0:01.0: missed the pulse");
-
-    const expected = [
-      [["Tab", "Tab", "Enter"], { verb: "cede", device: "d2" }],
-      [["Tab", "Enter"], { verb: "remove", device: "d2" }],
-      [["Tab", "Enter"], { verb: "crash", device: "d2" }],
-      [["Tab", "Enter"], { verb: "restart", device: "d2" }],
-      [["Tab", "ArrowDown", "Tab", "Enter"], { verb: "cut", device: "d2", peer: "d3" }],
-      [["Tab", "Enter"], { verb: "heal" }],
-      [["Tab", "ArrowRight"], { verb: "loss", loss: 0.05 }],
-      [["Tab", "d9", "Enter"], { verb: "add", device: "d9" }],
-      [
-        ["Tab", "Tab", "alarm", "Tab", "Tab", "hi", "Enter"],
-        { verb: "send", type: "alarm", body: "hi", reliability: "at-least-one" },
-      ],
-    ];
-    for (const [keys, action] of expected) {
-      await press(...keys);
-      assert.deepEqual(await until(action.verb, () => actions.shift()), action);
-    }
+    await sees("[data-fact=devices]", "3");
     await page.getByLabel("Invite").fill("nobody");
-    await press("Enter");
+    await page.keyboard.press("Enter");
     await sees("#action-result", "Not done. There is no such device.");
+    await sees("#log", "Not done: There is no such device.");
+    assert.deepEqual(actions, []);
   });
 
   it("follows the system's theme until the user picks the other", async () => {

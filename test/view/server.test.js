@@ -55,6 +55,7 @@ describe("the view's server", () => {
   it("never asks a gateway to crash a board", async () => {
     await serve({}, "gateway");
     assert.match((await post({ verb: "crash", device: "d1" })).text, /Only a simulated fleet/);
+    assert.match((await post({ verb: "pin", device: "d1", name: "4", value: "1" })).text, /Only a simulated fleet/);
     assert.deepEqual(actions, []);
   });
 
@@ -82,7 +83,8 @@ describe("the view's server", () => {
       assert.equal((await ask(path)).status, 401);
       assert.equal((await ask(path, { Authorization: "Bearer secre" })).status, 401);
     }
-    assert.equal((await post({ verb: "heal" })).status, 401);
+    assert.equal((await post({ verb: "set", device: "d1", name: "dry", value: "1" })).status, 401);
+    assert.deepEqual(actions, []);
     assert.equal((await ask("more", { Authorization: "Bearer secret" })).text, "more");
   });
 

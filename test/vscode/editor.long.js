@@ -4,25 +4,33 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packagePath } from "../../src/base/package-root.js";
 import { serveView } from "../../src/view/serve.js";
+import { cleanUp } from "../host/support/processes.js";
 import { until } from "../support/until.js";
 import { launchChromium } from "../view/browser.js";
+import { gardenFarm, PROGRAM } from "../view/garden.js";
 import { jsonLines, round, rounds } from "../view/story.js";
 import { startCodeServer } from "./code-server.js";
 
 const DEADLINE_MS = 180_000;
 const ATTEMPT_MS = 10_000;
 const FLEET = "version: 1\nfleet: shed\ndevices:\n  tank: { board: esp32c3_supermini }\n";
+const FAULTY = `${FLEET}  a: { bord: x }\n  b: { kind: bde }\n  c: { board: esp32c3_supermini, outputs: { pump: { pin: 9 } } }\n`;
+const THROWING =
+  "duration: 1h\nproject: .\nevents:\n  - { at: 10s, send: bed-1, type: throw, body: boom, reliability: all }\n";
 
 // One editor serves them all, in this order: the workspace starts out untrusted.
 describe("the extension in a real VS Code", () => {
-  let home, project, browser, server, page;
+  let home, site, project, browser, server, page;
 
   before(async function () {
     home = mkdtempSync(join(tmpdir(), "systole-editor-"));
-    project = join(home, "project");
-    mkdirSync(join(project, "node_modules"), { recursive: true });
+    site = await gardenFarm(2);
+    project = site.folder;
+    for (const folder of ["node_modules", "shed", "faulty"]) mkdirSync(join(project, folder));
     symlinkSync(packagePath(), join(project, "node_modules", "systole"));
-    writeFileSync(join(project, "fleet.yaml"), FLEET);
+    writeFileSync(join(project, "shed", "fleet.yaml"), FLEET);
+    writeFileSync(join(project, "faulty", "fleet.yaml"), FAULTY);
+    writeFileSync(join(project, "throwing.yaml"), THROWING);
     writeFileSync(join(project, "three.yaml"), "duration: 10m\ndevices: 3\n");
     writeFileSync(join(project, "typo.yaml"), "duration: 1m\ndevices: 3\ntopolgy: ring\n");
     const trace = [...rounds(1, 3, ["ash", "oak"]), ...rounds(4, 600, ["ash", "oak"], { possessor: "oak" })];
@@ -38,6 +46,7 @@ describe("the extension in a real VS Code", () => {
   after(async () => {
     await browser?.close();
     await server?.stop();
+    await cleanUp();
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   });
 
@@ -70,6 +79,22 @@ describe("the extension in a real VS Code", () => {
     await choose(title);
   }
 
+  async function openFile(path) {
+    await command("Go to File...");
+    await page.locator(".quick-input-box input").fill(join(project, path));
+    await choose(path.split("/").at(-1));
+  }
+
+  async function onBoard(name, item) {
+    await row(new RegExp(`^${name}`)).click({ button: "right" });
+    await page.getByRole("menuitem", { name: item }).hover();
+    await page.keyboard.press("Enter");
+  }
+
+  const chooseFarm = () => choose(/^fleet\.yaml/);
+  const problem = (text) => page.locator(".markers-panel .monaco-list-row", { hasText: text }).first();
+  const toast = (text) => sees(page, ".notification-toast", text);
+
   async function answer(title, text) {
     await sees(page, ".quick-input-title", title);
     await page.locator(".quick-input-box input").fill(text);
@@ -77,7 +102,7 @@ describe("the extension in a real VS Code", () => {
   }
 
   it("marks an error and completes a key, even in an untrusted workspace", async () => {
-    await row("typo.yaml").click();
+    await openFile("typo.yaml");
     await page.locator(".squiggly-error").waitFor();
     await command("View: Focus Problems");
     await row('Did you mean "topology"?').waitFor();
@@ -91,6 +116,16 @@ describe("the extension in a real VS Code", () => {
     await page.keyboard.press("Escape");
   });
 
+  it("marks each error of a fleet file, and its warnings as warnings", async () => {
+    await openFile("faulty/fleet.yaml");
+    await command("View: Focus Problems");
+    await problem('"bord" is not a known key').locator(".codicon-error").waitFor();
+    await problem('"bde" is not a kind').locator(".codicon-error").waitFor();
+    await problem("pin 9 is a strapping pin").locator(".codicon-warning").waitFor();
+    await command("View: Close Editor");
+    await command("View: Toggle Panel Visibility");
+  });
+
   it("replays a trace, and the tree follows the panel", async () => {
     await command("Systole: Open a Trace");
     await sees(page, ".quick-input-list .monaco-list-row", "run.jsonl");
@@ -101,6 +136,17 @@ describe("the extension in a real VS Code", () => {
     await row(/oak.*possessor/).waitFor();
     await panel().getByLabel("Time").fill("2500");
     await row(/ash.*possessor/).waitFor();
+  });
+
+  it("keeps a replay as it was while its tab is hidden, and opens it again", async () => {
+    await panel().getByLabel("Speed").selectOption("4");
+    await panel().locator("#device").selectOption("oak");
+    await page.getByRole("tab", { name: "typo.yaml" }).click();
+    await page.locator(".view-line", { hasText: "topolgy" }).waitFor();
+    await command("Systole: Show the Pulse View");
+    await sees(panel(), "#position", "0:02.500");
+    assert.equal(await panel().getByLabel("Speed").inputValue(), "4");
+    assert.equal(await panel().locator("#device").inputValue(), "oak");
   });
 
   it("follows the editor's theme", async () => {
@@ -135,7 +181,15 @@ describe("the extension in a real VS Code", () => {
       await statusBar().filter({ hasText: "(bug) pi" }).waitFor();
       await panel().locator("#device").selectOption("hay");
       await panel().getByRole("button", { name: "Remove" }).click();
+      await panel().getByRole("button", { name: "Remove hay" }).click();
       assert.deepEqual(await until("the action", () => actions[0]), { verb: "remove", device: "hay" });
+
+      await command("Systole: Forget a Gateway's Token");
+      await answer("Forget a gateway's token", gateway.url);
+      await command("Systole: Connect to a Gateway");
+      await answer("Connect to a gateway", gateway.url);
+      await answer("Token for", "sesame");
+      await row("hay").waitFor();
     } finally {
       await gateway.close();
     }
@@ -143,11 +197,16 @@ describe("the extension in a real VS Code", () => {
     await sees(panel(), "[role=alert]", "The gateway has gone away");
   });
 
-  it("neither simulates nor flashes until the workspace is trusted", async () => {
+  it("runs none of the project's code until the workspace is trusted", async () => {
     await command("Systole: Simulate");
     await sees(page, ".notification-toast", "Simulating runs this workspace's code");
     await command("Systole: Flash a Board");
     await sees(page, ".notification-toast", "Flashing runs this workspace's code");
+    await command("Systole: Check the Project");
+    await toast("Checking runs this workspace's code");
+    await command("Systole: Update Boards");
+    await toast("Updating runs this workspace's code");
+    await command("Notifications: Clear All Notifications");
     await command("Workspaces: Manage Workspace Trust");
     await page
       .getByRole("button", { name: /^Trust/ })
@@ -184,8 +243,87 @@ describe("the extension in a real VS Code", () => {
 
   it("flashes the chosen board through the project's own command", async () => {
     await command("Systole: Flash a Board");
+    await choose("shed/fleet.yaml");
     await choose("tank");
     // This project has no key, which stops the command before it looks for a port.
     await sees(page, ".xterm-rows", "secrets.yaml");
+  });
+
+  it("shows a build's failure in the tab, and puts the errors of a check at their lines", async () => {
+    site.edit(PROGRAM.replace("const pump", "const pomp"));
+    await command("Systole: Simulate");
+    await choose("throwing.yaml");
+    await sees(panel(), "#notice", "Building");
+    assert.equal(await panel().locator("#mode").textContent(), "Building");
+    await sees(panel(), "#notice", /could not start.*garden.ts:11: Cannot find name 'pump'/s);
+    await sees(panel(), "#mode", "Failed");
+
+    site.edit(`\n${PROGRAM.replace("const pump", "const pomp").replace('setting("dry")', 'setting("dyr")')}`);
+    await command("Systole: Check the Project");
+    await chooseFarm();
+    await toast("The check failed");
+    await command("View: Focus Problems");
+    await problem(/Cannot find name 'pump'.*Ln 12/).waitFor();
+    await problem(/"dyr" is not a setting.*Ln 12/)
+      .locator(".codicon-warning")
+      .waitFor();
+    await command("Notifications: Clear All Notifications");
+  });
+
+  it("checks again at a save, and shows the code left in the status bar", async () => {
+    site.edit(PROGRAM);
+    await openFile("garden.ts");
+    await page.locator(".view-line", { hasText: "const pump" }).click();
+    await command("File: Save without Formatting");
+    await sees(page, '[id="systole.systole.systole.room"]', /bed-1: [\d,]+ bytes of code left/);
+    await problem("Cannot find name 'pump'").waitFor({ state: "detached" });
+    await command("View: Close Editor");
+  });
+
+  it("shows each simulated board's error in the tree, and at its line", async () => {
+    await command("Systole: Simulate");
+    await choose("throwing.yaml");
+    for (const name of ["bed-1", "bed-2"]) {
+      await row(new RegExp(`^${name}.*1 error`)).waitFor();
+      await problem(new RegExp(`${name} had an error: boom.*Ln 7`)).waitFor();
+    }
+    await command("Systole: Stop Watching");
+    await problem("had an error").waitFor({ state: "detached" });
+  });
+
+  it("restarts a real board and shows its log, from the palette and from the tree", async () => {
+    delete site.content.devices["bed-2"];
+    site.save();
+    await site.start();
+    await command("Systole: Restart a Board");
+    await chooseFarm();
+    await choose("bed-1");
+    await toast("bed-1 has restarted");
+    await command("Systole: Show a Board's Log");
+    await chooseFarm();
+    await choose("bed-1");
+    await sees(page, ".panel .view-line", /first.*program/);
+
+    await command("Systole: Connect to a Gateway");
+    await answer("Connect to a gateway", site.url);
+    await onBoard("bed-1", "Show a Board's Log");
+    await site.gateway.desk.press({ device: "bed-1", button: "flush" });
+    await sees(page, ".panel .view-line", /flush.in.eco/);
+    await onBoard("bed-1", "Restart a Board");
+    await sees(panel(), "#log", "bed-1 has restarted");
+  });
+
+  it("updates a board from the tree, and puts its panic at its line", async () => {
+    const doom = 'let isDoomed = false;\nmember.listen("panic", () => {\n  isDoomed = true;\n});\n';
+    const wait = 'while (!isDoomed) await sleep(100);\nthrow new Error("doomed");\n';
+    site.edit(PROGRAM.replace("{ startMember }", "{ sleep, startMember }") + doom + wait);
+    await onBoard("bed-1", "Update Boards");
+    await chooseFarm();
+    await page.locator(".monaco-dialog-box").getByRole("button", { name: "Update" }).click();
+    await sees(panel(), "#update", "on trial");
+    await toast("Updated 1 board");
+    await site.gateway.desk.send({ type: "panic", body: "", to: "bed-1" });
+    await command("View: Focus Problems");
+    await problem(/bed-1 panicked: Error: doomed.*Ln 17/).waitFor();
   });
 });

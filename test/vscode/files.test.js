@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { suggestionsAt } from "../../src/vscode/files/completion.js";
+import { faultIn, findingIn } from "../../src/vscode/places.js";
 import { kindOfFile, problemsIn } from "../../src/vscode/files/kinds.js";
 
 const PATH = join(tmpdir(), "no-such-project", "fleet.yaml");
@@ -39,6 +40,32 @@ describe("fleet and scenario files in the editor", () => {
     );
     assert.equal(unknown.line, 4);
     assert.match(unknown.message, /"d4"/);
+  });
+
+  it("marks every error and warning, whatever else is wrong, and none that only follows from another", () => {
+    const marked = (text) =>
+      problemsIn("fleet", text, PATH).map(({ line, isWarning }) => (isWarning ? `${line}?` : line));
+    const devices = [
+      "  bed-2: { knd: bed }",
+      "  bed-3: { kind: bde }",
+      "  bed-4: { kind: bed, sensors: { air: { driver: sht31 }, soil: { driver: analog, pin: 34, every: soon } } }",
+      "  bed-5: { kind: bed, outputs: { pump: { pin: 12 } } }",
+      "  bed-6: { kind: bed, outputs: { pump: { pin: 26, floor: watr } } }",
+    ];
+    const text = `${FLEET}${devices.join("\n")}\n`;
+    assert.deepEqual(marked(text).sort(), [10, 10, "11?", 12, 8, 9]);
+    assert.deepEqual(marked(`${text}timezone: "open\n`).sort(), [10, 10, "11?", 12, 13, 8, 9]);
+    assert.deepEqual(marked(`${FLEET.replace("version: 1", "# none")}${devices[1]}`), [2, 8]);
+    assert.deepEqual(marked(`${FLEET.replace("board:", "bord:")}${devices[1]}`), [4, 8]);
+  });
+
+  it("finds the user's line in what a build or a board prints", () => {
+    const place = ({ file, line, isWarning }) => [file, line, isWarning];
+    assert.deepEqual(place(findingIn("my beds/bed.ts:7: Cannot find name 'x'.")), ["my beds/bed.ts", 7, false]);
+    assert.deepEqual(place(findingIn("Warning: C:\\farm\\fleet.yaml:3: pin 12")), ["C:\\farm\\fleet.yaml", 3, true]);
+    assert.deepEqual(place(faultIn("no water at noon (at lib/pump.ts:4, from bed.ts:9)")), ["lib/pump.ts", 4, false]);
+    assert.deepEqual(place(faultIn("Error: boom at tick, at bed.ts:9, at bed.ts:2")), ["bed.ts", 9, false]);
+    assert.equal(findingIn("Building bed.ts") ?? faultIn("out of memory"), undefined);
   });
 
   it("offers the keys that are not written yet, with their help, and none for secrets", () => {

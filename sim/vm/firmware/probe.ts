@@ -18,7 +18,7 @@ import type { Subscription } from "../../../src/protocol/subscription.js";
 import { revisionOf, store } from "../../../src/protocol/upkeep/settings.js";
 import type { Upkeep } from "../../../src/protocol/upkeep/upkeep.js";
 import type { Command } from "../../command.js";
-import { Driver, reportEnd } from "../../driver.js";
+import { Driver, reportEnd, reportInterests } from "../../driver.js";
 import type { Setup } from "./hooks.js";
 import { Hook, Order } from "./hooks.js";
 import { IS_LISTED } from "./kind.js";
@@ -128,13 +128,21 @@ function traced(subscription: Subscription, handler: Handler): Handler {
   };
 }
 
-/** Reports what a user's program receives, and how its sends end. The driver reports for its own. */
+/** Reports what a user's program listens to and receives, and how its sends end. The driver reports for its own. */
 function traceProgram(subscription: Subscription): void {
   // On the device, reading a method binds it.
   const listen = subscription.groups.listen;
+  const unlisten = subscription.groups.unlisten;
   const startSend = subscription.groups.send;
-  subscription.groups.listen = (type, handler, options) =>
-    listen(type, isCommanding ? handler : traced(subscription, handler), options);
+  subscription.groups.listen = (type, handler, options) => {
+    const interest = listen(type, isCommanding ? handler : traced(subscription, handler), options);
+    if (!isCommanding) reportInterests(driver, subscription);
+    return interest;
+  };
+  subscription.groups.unlisten = (interest) => {
+    unlisten(interest);
+    if (!isCommanding) reportInterests(driver, subscription);
+  };
   subscription.groups.send = (to, body, options) => {
     const bytes = typeof body === "string" ? Buffer.from(body) : body;
     const started = startSend(to, bytes, options);

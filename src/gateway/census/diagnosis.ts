@@ -35,7 +35,7 @@ export function diagnose(census: Census, clues: Clue[], name: string): Problem |
   return { reason, text: `${name} is missing: ${cause}` };
 }
 
-function slowdownsOf({ host, strains }: Census): string[] {
+export function slowdownsOf({ host, strains }: Census): string[] {
   return host.subscriptions.flatMap((subscription) => {
     const strain = strains.get(subscription.name);
     if (!strain || !subscription.isMember()) return [];
@@ -44,7 +44,7 @@ function slowdownsOf({ host, strains }: Census): string[] {
   });
 }
 
-/** A fleet that is slowed, and refusals that cannot be put down to any device that is known. */
+/** Refusals that cannot be put down to any device that is known. */
 export function warningsOf(census: Census, clues: Clue[]): string[] {
   const { devices } = census.fleet;
   const isExplained = (clue: Clue): boolean =>
@@ -62,7 +62,7 @@ export function warningsOf(census: Census, clues: Clue[]): string[] {
         ? `A device at ${ips[0]} speaks another version of the protocol.`
         : `A device at ${ips[0]} has another key. If it is one of yours, flash it again.`,
     );
-  return [...slowdownsOf(census), ...new Set(warnings)];
+  return [...new Set(warnings)];
 }
 
 function isAbout({ deviceId, ips }: Clue, name: string, listed: FleetDevice | undefined): boolean {

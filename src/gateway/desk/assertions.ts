@@ -59,9 +59,9 @@ export class Assertions {
     return subject;
   }
 
-  private doubtAbout(name: string): string | undefined {
+  doubtAbout(name: string): string | undefined {
     const names = this.names();
-    if (names.includes(name) || this.census.isRemoved(name)) return undefined;
+    if (findName(name, names) !== undefined || this.census.isRemoved(name)) return undefined;
     return notAmong(name, names, "a device that this gateway knows");
   }
 

@@ -1,6 +1,6 @@
 import { systoleVersion } from "../../base/version.js";
 import type { Census } from "../census/census.js";
-import { diagnose, type Problem, warningsOf } from "../census/diagnosis.js";
+import { diagnose, type Problem, slowdownsOf, warningsOf } from "../census/diagnosis.js";
 import type { Clue } from "../census/evidence.js";
 import { heldBack } from "../census/held-back.js";
 import { itemsOf, stateOf } from "../census/snapshot.js";
@@ -65,9 +65,14 @@ export async function fleetStatus(
     fleet: fleet.name,
     gateway: { name: host.name, version: systoleVersion() },
     subscriptions: host.call(() => host.subscriptions.map(stateOf)),
-    devices: census.names().map((name) => deviceStatus(census, clues, name, reports)),
-    warnings: [...warnings, ...warningsOf(census, clues), ...heldBack(census)],
+    devices: deviceStatuses(census, clues, reports),
+    warnings: [...warnings, ...slowdownsOf(census), ...warningsOf(census, clues), ...heldBack(census)],
   };
+}
+
+/** By what each device last said. */
+export function deviceStatuses(census: Census, clues: Clue[], reports: BoardReport[]): DeviceStatus[] {
+  return census.names().map((name) => deviceStatus(census, clues, name, reports));
 }
 
 function deviceStatus(census: Census, clues: Clue[], name: string, reports: BoardReport[]): DeviceStatus {

@@ -7,12 +7,14 @@ import { listGroups } from "../desk/groups.js";
 
 /** Synapses and interests settle within a few rounds of a change. One survey then serves for all of it. */
 const SURVEY_ROUNDS = 3;
+/** A member that does not answer may have no upkeep, so it is not asked for ever. */
+const SURVEYS_MAX = 3;
 
 /** Tells, as events, what the gateway learns of other devices. Each is told when it changes. */
 export class FleetEvents {
   private readonly told = new Map<string, string>();
   private readonly holders = new Map<object, string[]>();
-  private readonly surveys = new Map<Subscription, { shape: string; steadyRounds: number }>();
+  private readonly surveys = new Map<Subscription, { shape: string; steadyRounds: number; isWhole: boolean }>();
 
   constructor(
     private readonly census: Census,
@@ -71,12 +73,15 @@ export class FleetEvents {
   private surveyIfSettled(subscription: Subscription): void {
     const shape = JSON.stringify([subscription.roster.names(), subscription.groups.naming.directory.toString("hex")]);
     const last = this.surveys.get(subscription);
-    const steadyRounds = last?.shape === shape ? last.steadyRounds + 1 : 0;
-    this.surveys.set(subscription, { shape, steadyRounds });
-    if (steadyRounds === SURVEY_ROUNDS) void this.survey(subscription);
+    const survey = last?.shape === shape ? last : { shape, steadyRounds: -1, isWhole: false };
+    this.surveys.set(subscription, survey);
+    const turn = ++survey.steadyRounds / SURVEY_ROUNDS;
+    if (survey.isWhole || !Number.isInteger(turn) || turn < 1 || turn > SURVEYS_MAX) return;
+    void this.survey(subscription).then((isWhole) => (survey.isWhole ||= isWhole));
   }
 
-  private async survey(subscription: Subscription): Promise<void> {
+  /** True if every member answered. */
+  private async survey(subscription: Subscription): Promise<boolean> {
     const { host, clients } = this.census;
     const members = subscription.roster.names();
     const known = new Set(this.census.names());
@@ -87,5 +92,6 @@ export class FleetEvents {
       this.tellIfNew(name, { event: "interests", types }, subscription);
       void this.census.askStatus(name);
     }
+    return unanswered.length === 0;
   }
 }

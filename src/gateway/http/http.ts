@@ -2,13 +2,15 @@ import { secretsPath } from "../../fleet/secrets.js";
 import { type Endpoint, formatEndpoint, isLoopback } from "../../base/address.js";
 import { InputError } from "../../base/errors.js";
 import type { TraceLine } from "../../trace/events.js";
-import type { Action } from "../../view/feed.js";
+import type { LiveSource } from "../../view/feed.js";
 import { EventStream } from "../../http/event-stream.js";
 import { serveView } from "../../view/serve.js";
 import type { Census } from "../census/census.js";
 import type { Desk } from "../desk/desk.js";
 import { apiRoute } from "./api.js";
 import { FleetEvents } from "./fleet-events.js";
+import { actForPage } from "./page-actions.js";
+import { PageFacts } from "./page-facts.js";
 
 /** With a long interval, this tells a client that a quiet stream is alive. */
 const HEARTBEAT_MS = 10_000;
@@ -27,8 +29,18 @@ export async function serveHttp(census: Census, desk: Desk, listen: Endpoint, to
         `Put an httpToken in ${secretsPath(fleet)}, or listen on 127.0.0.1`,
     );
   const events = new EventStream();
-  const source = { kind: "gateway" as const, title: fleet.name, act: (action: Action) => act(desk, action) };
+  const nowMs = (): number => host.stamp({ event: "heartbeat" }).t;
+  const source: LiveSource = {
+    kind: "gateway",
+    title: fleet.name,
+    nowMs,
+    act: (action) =>
+      action.verb === "look"
+        ? facts.look(action.device)
+        : actForPage(desk, action, host.name, (event) => view.publish({ t: nowMs(), ...event })),
+  };
   const view = await serveView(source, { ...listen, token, route: apiRoute(desk, events) });
+  const facts = new PageFacts(census, desk, view, nowMs);
   const publish = (line: TraceLine): void => {
     // Any stranger can cause drops. The status counts them.
     if (line.event === "drop") return;
@@ -42,15 +54,9 @@ export async function serveHttp(census: Census, desk: Desk, listen: Endpoint, to
     url: view.url,
     close() {
       clearInterval(heartbeat);
+      facts.close();
       events.close();
       return view.close();
     },
   };
-}
-
-/** The page learns the outcome from the events. */
-function act(desk: Desk, action: Action): void {
-  if (action.verb === "send") void desk.send(action);
-  else if (action.verb === "add" || action.verb === "remove" || action.verb === "cede")
-    void desk.assert(action.verb, action);
 }

@@ -1,11 +1,20 @@
 import type { FeedEvent } from "../feed.js";
 import { applyAction, setInterests } from "./actions.js";
+import { applyConsole, applyFacts, applyPanic, applyUpdate } from "./boards.js";
 import { log, quote } from "./log.js";
-import { append, deviceOf, LIST_MAX, named, type Picture, subscriptionOf } from "./picture.js";
+import { append, deviceOf, isInForce, LIST_MAX, type Picture, subscriptionOf } from "./picture.js";
 import { applyRoundEvent } from "./rounds.js";
-import { listNames } from "./words.js";
+import { isOfProgram, listNames } from "./words.js";
 
 type Event<Kind> = Extract<FeedEvent, { event: Kind }>;
+
+const REFUSALS: Record<string, string> = {
+  "not-a-member": "it is not a member",
+  "not-the-possessor": "it is not the possessor",
+  "assertions-full": "too many of its calls await a verdict",
+  "sends-full": "too many of its messages are in flight",
+  "interests-full": "it listens to as many types as it can",
+};
 
 /** Moves the picture on by one event that the Condenser has passed. The picture may keep, but never changes, it. */
 export function applyEvent(picture: Picture, event: FeedEvent): void {
@@ -31,13 +40,36 @@ export function applyEvent(picture: Picture, event: FeedEvent): void {
     case "sent":
       return logSent(picture, event);
     case "panic":
-      return log(picture, "bad", [event.device], `panicked: ${event.reason}`);
+      return applyPanic(picture, event.device, event.t, event.reason);
+    case "log":
+      return applyConsole(picture, { ...event, atMs: event.t, isStack: false });
+    case "console":
+      return applyConsole(picture, event);
+    case "facts":
+      return applyFacts(picture, event.device, event.facts);
+    case "update":
+      return applyUpdate(picture, event.update);
+    case "drop":
+      return log(picture, "warning", [event.device], `could not do that: ${REFUSALS[event.reason] ?? event.reason}`);
     case "violation":
-      return log(picture, "bad", [], `Broken: ${event.text}`);
+      // A program's errors and panics have lines of their own.
+      return isOfProgram(event.text) ? undefined : log(picture, "bad", [], `Broken: ${event.text}`);
+    case "ended":
+      picture.ending = { tone: event.tone, text: event.text };
+      return log(picture, event.tone, [], event.text);
+    case "word":
+      return log(picture, event.tone, [], event.text);
+    case "warnings":
+      picture.warnings = event.warnings;
+      return;
+    case "load":
+      deviceOf(picture, event.device).load = event.share;
+      return;
     case "interests":
       return setInterests(subscriptionOf(picture, event.subscription), event.device, event.types);
     case "network":
       picture.loss = event.loss;
+      picture.ownLosses = [];
       return;
     case "links":
       deviceOf(picture, event.device).peers = event.peers;
@@ -48,31 +80,31 @@ export function applyEvent(picture: Picture, event: FeedEvent): void {
 }
 
 function applyPower(picture: Picture, name: string, isOff: boolean): void {
-  Object.assign(deviceOf(picture, name), { isOff, isWatched: true });
+  Object.assign(deviceOf(picture, name), { isOff, isWatched: true, load: null }, !isOff && { hasPanicked: false });
   log(picture, isOff ? "bad" : "plain", [name], isOff ? "went down" : "started");
   if (!isOff) return;
   for (const subscription of picture.subscriptions) {
     setInterests(subscription, name, []);
-    for (const floor of subscription.floors) floor.isHeld &&= floor.holder !== name;
+    for (const hold of subscription.holds) hold.isHeld &&= hold.holder !== name;
   }
 }
 
 function applyFloor(picture: Picture, event: Event<"floor">): void {
   const { device, name } = event;
-  const { floors } = subscriptionOf(picture, event.subscription);
-  const floor =
-    named(floors, name) ?? append(floors, { name, holder: "", isHeld: false, fence: null, untilMs: null }, LIST_MAX);
+  const { holds } = subscriptionOf(picture, event.subscription);
+  const own = holds.find((hold) => hold.name === name && hold.holder === device);
   if (!event.held) {
-    if (floor.holder !== device || !floor.isHeld) return;
-    floor.isHeld = false;
+    if (!own?.isHeld) return;
+    own.isHeld = false;
     return log(picture, "plain", [device], `stopped holding the floor ${quote(name)}`);
   }
-  const fence = event.fence ?? null;
-  if (!floor.isHeld || floor.holder !== device || floor.fence !== fence) {
-    const from = floor.holder === "" || floor.holder === device ? "" : ` after ${floor.holder}`;
-    log(picture, "good", [device], `took the floor ${quote(name)}${from}${fence === null ? "" : ` (fence ${fence})`}`);
-  }
-  Object.assign(floor, { holder: device, isHeld: true, fence, untilMs: event.until ?? null });
+  const [fence, untilMs] = [event.fence ?? null, event.until ?? null];
+  if (own?.isHeld && own.fence === fence) return void (own.untilMs = untilMs);
+  const last = holds.findLast((hold) => hold.name === name);
+  const from = last && last !== own && !isInForce(last, event.t) ? ` after ${last.holder}` : "";
+  log(picture, "good", [device], `took the floor ${quote(name)}${from}${fence === null ? "" : ` (fence ${fence})`}`);
+  if (own) holds.splice(holds.indexOf(own), 1);
+  append(holds, { name, holder: device, isHeld: true, fence, untilMs }, LIST_MAX);
 }
 
 function applyOutput(picture: Picture, { device: deviceName, name, on }: Event<"output">): void {
@@ -83,10 +115,20 @@ function applyOutput(picture: Picture, { device: deviceName, name, on }: Event<"
   log(picture, "plain", [deviceName], `switched ${name} ${on ? "on" : "off"}`);
 }
 
-function logVerdict(picture: Picture, { device, assertion, subject, outcome, reason }: Event<"verdict">): void {
+function logVerdict(picture: Picture, verdict: Event<"verdict">): void {
+  const { device, assertion, subject, outcome, reason } = verdict;
+  const isAccepted = outcome === "accepted";
+  if (isAccepted && assertion === "remove")
+    append(subscriptionOf(picture, verdict.subscription).removed, subject, LIST_MAX);
   const call = `the call of ${device} to ${assertion === "cede" ? "cede to" : assertion} ${subject}`;
   const text = outcome === "expired" ? `No verdict came in time on ${call}` : `The possessor ${outcome} ${call}`;
-  log(picture, outcome === "accepted" ? "good" : "warning", [], reason ? `${text} (${reason})` : text);
+  // An add that is accepted may be of a name that nobody has.
+  log(
+    picture,
+    isAccepted ? (assertion === "add" ? "plain" : "good") : "warning",
+    [],
+    reason ? `${text} (${reason})` : text,
+  );
 }
 
 function logSent(picture: Picture, { device, body, outcome, by }: Event<"sent">): void {

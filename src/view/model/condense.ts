@@ -15,6 +15,11 @@ const nobody = text.nullable().catch(null);
 
 const SENSOR_VALUES = z.record(z.string(), z.number().nullable().catch(null));
 
+const STRAIN = z.object({ device: text, cause: z.enum(["load", "link"]), load: z.number(), rttMs: z.number() });
+
+/** The drops that refuse a device's own request. The rest are datagrams, of which strangers can cause any number. */
+const REFUSALS = ["not-a-member", "not-the-possessor", "assertions-full", "sends-full", "interests-full"];
+
 const SHAPES = new Map(
   Object.entries({
     boot: shape({}),
@@ -32,6 +37,15 @@ const SHAPES = new Map(
       loss: detail(z.number()),
       type: detail(text),
       drop: detail(z.boolean()),
+      origin: detail(z.literal("page")),
+      body: detail(text),
+      reliability: detail(z.union([text, z.number()])),
+      to: detail(text),
+      state: detail(text),
+      floor: detail(text),
+      button: detail(text),
+      forMs: detail(z.number()),
+      set: detail(z.record(z.string(), z.union([text, z.number(), z.boolean(), z.object({ hz: z.number() })]))),
     }),
     pulse: shape({
       round: text,
@@ -42,7 +56,10 @@ const SHAPES = new Map(
       via: detail(text),
     }),
     receipt: shape({ round: text }),
-    view: shape({ round: text, heard: texts, readings: z.unknown().optional() }),
+    view: shape({ round: text, heard: texts, readings: z.unknown().optional(), slowed: detail(STRAIN) }),
+    log: shape({ text, level: detail(z.enum(["warning", "error"])) }),
+    load: shape({ share: z.number() }),
+    drop: shape({ reason: z.enum(REFUSALS) }),
     verdict: shape({ assertion: text, subject: text, outcome: text, reason: detail(text) }),
     message: shape({ from: text, type: text, body: text }),
     sent: shape({ body: text, outcome: text, by: texts.catch([]) }),
@@ -52,7 +69,7 @@ const SHAPES = new Map(
     units: shape({ units: z.record(z.string(), text) }),
     interests: shape({ types: texts }),
     network: shape({ device: nobody, loss: z.number() }),
-    violation: shape({ device: nobody, text }),
+    violation: shape({ device: nobody, text, at: detail(z.number()) }),
   }),
 );
 
@@ -86,7 +103,9 @@ export class Condenser {
   private condenseView(view: Event<"view">): FeedEvent | undefined {
     const known = this.rounds.get(keyOf(view));
     const heard = view.heard?.filter((name) => !known?.has(name)) ?? [];
-    if (!known || heard.length === 0) return undefined;
+    // Only the possessor is sure to have heard from the device that slows a round.
+    const isTelling = view.slowed !== undefined && view.round.startsWith(`${view.device}/`);
+    if (!known || (heard.length === 0 && !isTelling)) return undefined;
     for (const name of heard) known.add(name);
     return { ...view, heard, readings: readingsOf(heard, view.readings) };
   }

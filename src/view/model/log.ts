@@ -1,4 +1,5 @@
-import { append, LOG_MAX, type LogEntry, type Picture, type Tone } from "./picture.js";
+import type { Tone } from "../feed.js";
+import { append, LOG_MAX, type LogEntry, type Picture } from "./picture.js";
 import { listNames } from "./words.js";
 
 /** Sixty-four boards that start together are one piece of news. */
@@ -29,7 +30,7 @@ export function logOnce(picture: Picture, tone: Tone, subjects: string[], text: 
 }
 
 export function sentenceOf({ subjects, text }: LogEntry): string {
-  return `${listNames(subjects)} ${text}`.trim().replace(/[^.]$/u, "$&.");
+  return `${listNames(subjects)} ${text}`.trim().replace(/[^.?]$/u, "$&.");
 }
 
 export function quote(text: string): string {

@@ -1,9 +1,13 @@
 // All that the view knows at one moment. It is plain JSON of bounded size, so that it can be sent and copied.
 // Names are users' text, so they are looked up in arrays and never used as keys.
+import type { Facts, Strain, Tone, UpdateProgress, Word } from "../feed.js";
 
 /** More than the grid has room for on a wide screen. */
 export const ROUNDS_MAX = 150;
 export const LOG_MAX = 200;
+/** For each device. */
+export const CONSOLE_MAX = 100;
+export const FAULTS_MAX = 8;
 /** A host's eight subscriptions, all full. */
 export const DEVICES_MAX = 512;
 const SUBSCRIPTIONS_MAX = 8;
@@ -27,9 +31,12 @@ export interface Round {
   hasReceipt: boolean;
   /** Some member has stopped waiting for replies. */
   isClosed: boolean;
+  /** Set if its wait is longer than the interval. */
+  slowed: Strain | null;
 }
 
-export interface Floor {
+/** One device's hold on a floor. */
+export interface Hold {
   name: string;
   /** Kept after it lets go, to tell a hand-over from a first grant. */
   holder: string;
@@ -43,8 +50,27 @@ export interface Subscription {
   rounds: Round[];
   /** How many rounds there have been, forgotten ones included. */
   roundCount: number;
-  floors: Floor[];
+  /** The latest last. */
+  holds: Hold[];
   interests: { device: string; types: string[] }[];
+  /** Those that came into a roster, and have not been heard since. */
+  unanswered: string[];
+  removed: string[];
+}
+
+export interface ConsoleLine {
+  /** It rises by one with each line of a device. */
+  number: number;
+  atMs: number;
+  text: string;
+  level?: "warning" | "error";
+}
+
+/** An error that a program logged, or its panic. */
+export interface Fault {
+  kind: "error" | "panic";
+  atMs: number;
+  text: string;
 }
 
 export interface Device {
@@ -52,12 +78,18 @@ export interface Device {
   isOff: boolean;
   /** It boots and dies in this feed, so it is shown even while it is in no roster. */
   isWatched: boolean;
+  /** Since it last started. */
+  hasPanicked: boolean;
   peers: string[];
   units: Record<string, string>;
   outputsOn: string[];
+  facts: Facts | null;
+  /** How much of its time it computes, from 0 to 1. */
+  load: number | null;
+  console: ConsoleLine[];
+  /** Each distinct one, the latest last. */
+  faults: Fault[];
 }
-
-export type Tone = "plain" | "good" | "warning" | "bad";
 
 /** Reads as the subjects followed by the text. Like entries close in time share one line. */
 export interface LogEntry {
@@ -74,13 +106,32 @@ export interface Picture {
   subscriptions: Subscription[];
   /** Links that carry nothing from the first name to the second. Either may be `all`. */
   cuts: [string, string][];
-  sides: string[][];
+  /** The sides of each split that is in force. */
+  splits: string[][][];
   loss: number | null;
+  /** Devices whose links have another loss than the rest. */
+  ownLosses: { name: string; loss: number }[];
+  warnings: string[];
+  update: UpdateProgress | null;
+  /** How the run finished, once it has. */
+  ending: Word | null;
   log: LogEntry[];
 }
 
 export function emptyPicture(): Picture {
-  return { nowMs: 0, devices: [], subscriptions: [], cuts: [], sides: [], loss: null, log: [] };
+  return {
+    nowMs: 0,
+    devices: [],
+    subscriptions: [],
+    cuts: [],
+    splits: [],
+    loss: null,
+    ownLosses: [],
+    warnings: [],
+    update: null,
+    ending: null,
+    log: [],
+  };
 }
 
 export function named<T extends { name: string }>(list: T[], name: string): T | undefined {
@@ -94,10 +145,12 @@ export function append<T>(list: T[], item: T, max: number): T {
 }
 
 export function deviceOf(picture: Picture, name: string): Device {
-  return (
-    named(picture.devices, name) ??
-    append(picture.devices, { name, isOff: false, isWatched: false, peers: [], units: {}, outputsOn: [] }, DEVICES_MAX)
-  );
+  return named(picture.devices, name) ?? append(picture.devices, newDevice(name), DEVICES_MAX);
+}
+
+function newDevice(name: string): Device {
+  const unknown = { peers: [], units: {}, outputsOn: [], facts: null, load: null, console: [], faults: [] };
+  return { name, isOff: false, isWatched: false, hasPanicked: false, ...unknown };
 }
 
 /** An event that names no subscription belongs to the first, whose name may come later. */
@@ -111,9 +164,13 @@ export function subscriptionOf(picture: Picture, name: string | undefined): Subs
 }
 
 export function emptySubscription(name: string): Subscription {
-  return { name, rounds: [], roundCount: 0, floors: [], interests: [] };
+  return { name, rounds: [], roundCount: 0, holds: [], interests: [], unanswered: [], removed: [] };
 }
 
 export function hasMark(round: Round, device: string, mark: number): boolean {
   return ((round.marks[round.members.indexOf(device)] ?? 0) & mark) !== 0;
+}
+
+export function isInForce({ isHeld, untilMs }: Hold, nowMs: number): boolean {
+  return isHeld && nowMs < (untilMs ?? Infinity);
 }

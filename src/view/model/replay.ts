@@ -1,5 +1,6 @@
 import type { FeedEvent } from "../feed.js";
 import { applyEvent } from "./apply.js";
+import { type Moment, momentsOf } from "./moments.js";
 import { emptyPicture, type Picture } from "./picture.js";
 
 /** Going back starts from a copy of the picture. More copies make that quicker, and each costs up to a megabyte. */
@@ -14,18 +15,24 @@ export class Replay {
   picture = emptyPicture();
   readonly startMs: number;
   readonly endMs: number;
-  /** When the first guarantee was broken. */
-  readonly violationMs: number | undefined;
+  readonly moments: Moment[];
+  private readonly events: FeedEvent[];
   private applied = 0;
   private readonly stride: number;
   /** The picture after `stride` times its index events. */
   private readonly checkpoints: Picture[] = [emptyPicture()];
   private readonly stepsMs: number[];
 
-  constructor(private readonly events: FeedEvent[]) {
-    this.startMs = events[0]?.t ?? 0;
-    this.endMs = events.at(-1)?.t ?? 0;
-    this.violationMs = events.find(({ event }) => event === "violation")?.t;
+  constructor(written: FeedEvent[]) {
+    this.startMs = written[0]?.t ?? 0;
+    this.endMs = written.at(-1)?.t ?? 0;
+    // Some outcomes are judged only when the run ends, and are shown where they broke.
+    const backdated = (event: FeedEvent): FeedEvent =>
+      event.event === "violation"
+        ? { ...event, t: Math.max(this.startMs, Math.min(event.t, event.at ?? event.t)) }
+        : event;
+    const events = (this.events = written.map(backdated).sort((a, b) => a.t - b.t));
+    this.moments = momentsOf(events);
     this.stride = Math.max(CHECKPOINT_EVENTS_MIN, Math.ceil(events.length / CHECKPOINTS_MAX));
     const firstPulses = events.filter((event) => event.event === "pulse" && event.members);
     this.stepsMs = firstPulses.map(({ t }) => t - STEP_MARGIN_MS);

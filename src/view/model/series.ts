@@ -1,6 +1,6 @@
 import { READINGS_MAX } from "../../protocol/base/limits.js";
 import type { Column } from "./columns.js";
-import { compareNames } from "./words.js";
+import { compareNames, isUnlisted } from "./words.js";
 
 /** Past this many waits between two pulses, at least one was missed by all, and no line should bridge that. */
 const GAP_WAITS = 1.5;
@@ -33,9 +33,12 @@ export function seriesOf(columns: Column[]): SensorSeries[] {
   });
   const timesMs = slots.map(({ atMs }) => atMs);
   const byName = <T>(map: Map<string, T>): [string, T][] => [...map].sort(([a], [b]) => compareNames(a, b));
+  // An id stands for a sensor only until its name is known.
+  const latest = [...(over.at(-1)?.cells.values() ?? [])].map(({ round, index }) => round.readings[index] ?? {});
   // What most devices measure comes first.
   return byName(sensors)
-    .sort(([, a], [, b]) => b.size - a.size)
+    .filter(([sensor]) => !isUnlisted(sensor) || latest.some((readings) => Object.hasOwn(readings, sensor)))
+    .sort(([one, a], [other, b]) => Number(isUnlisted(one)) - Number(isUnlisted(other)) || b.size - a.size)
     .slice(0, READINGS_MAX)
     .map(([sensor, lines]) => ({
       sensor,

@@ -11,6 +11,8 @@ export class Session {
   /** Set while the server is gone. The picture is then stale. */
   loss: Loss | undefined;
   note: string | undefined;
+  /** What a simulation does until it has a feed, or why it never had one. */
+  start: Extract<Message, { kind: "starting" }> | undefined;
   /** Where the user asked a replay to open. */
   openAtMs: number | undefined;
   private livePicture = emptyPicture();
@@ -23,14 +25,19 @@ export class Session {
 
   /** A live fleet's time runs on between its events, so that leases and possessors run out. */
   nowMs(clockMs: number): number {
-    return this.picture.nowMs + (this.replay || this.loss || !this.source ? 0 : clockMs - this.heardAtClockMs);
+    return this.picture.nowMs + (this.isLive ? clockMs - this.heardAtClockMs : 0);
+  }
+
+  /** It can be acted on. */
+  get isLive(): boolean {
+    return this.source !== undefined && this.source.kind !== "trace" && !this.loss && !this.picture.ending;
   }
 
   receive(message: Message, clockMs: number): void {
     if (message.kind === "live" || message.kind === "replay") {
       const replay = message.kind === "replay" ? message : undefined;
       this.source = message.source;
-      this.replay = this.loss = undefined;
+      this.replay = this.loss = this.start = undefined;
       this.livePicture = message.kind === "live" ? message.picture : emptyPicture();
       this.loading = replay && [];
       this.note = replay?.note;
@@ -45,7 +52,9 @@ export class Session {
     } else if (message.kind === "loaded") {
       this.replay = new Replay(this.loading ?? []);
       this.loading = undefined;
-    } else if (message.kind === "lost") {
+    } else if (message.kind === "starting") {
+      this.start = message;
+    } else if (!this.picture.ending) {
       this.loss = message;
     }
   }

@@ -32,3 +32,27 @@ export function formatReading(value: number | null, unit = ""): string {
   if (value === null) return "fault";
   return `${Math.abs(value) >= 1000 ? Math.round(value) : Number(value.toPrecision(3))} ${unit}`.trim();
 }
+
+export function formatShare(share: number): string {
+  return `${Math.round(share * 1000) / 10}%`;
+}
+
+/** A sensor whose name nobody has told is known by its id. */
+export function isUnlisted(sensor: string): boolean {
+  return /^#[0-9a-f]{8}$/.test(sensor);
+}
+
+export function sensorLabel(sensor: string): string {
+  return isUnlisted(sensor) ? "unlisted sensor" : sensor;
+}
+
+/** These checks are named for what should hold, which reads as a denial beside the error itself. */
+const PROGRAM_CHECK = /^(?:No error in a program: |No panic, and no oversized datagram: (?=.* panicked: ))/;
+
+export function isOfProgram(violation: string): boolean {
+  return PROGRAM_CHECK.test(violation);
+}
+
+export function violationText(violation: string): string {
+  return violation.replace(PROGRAM_CHECK, "");
+}

@@ -12,7 +12,7 @@ export interface Square {
 }
 
 export const OUTCOME_WORDS: Record<Outcome, string> = {
-  receipt: "got the pulse, and so did everyone",
+  receipt: "got the pulse, and so did the rest of its roster",
   got: "got the pulse, but no receipt",
   elsewhere: "followed another possessor",
   waiting: "not heard yet",
@@ -26,7 +26,7 @@ const KEY: [Look, string][] = [
   ["got", "no receipt"],
   ["missed", "missed"],
   ["elsewhere", "split off"],
-  ["off", "off"],
+  ["off", "off, or outside"],
 ];
 
 export function lookOf({ round, index, outcome }: Cell): Look {

@@ -1,6 +1,6 @@
 import { FeedClient } from "../client.js";
 import type { Action } from "../feed.js";
-import type { FromPanel, Message, ToPanel } from "../wire.js";
+import type { Answer, FromPanel, Message, ToPanel } from "../wire.js";
 import { byId, storageOf } from "./dom.js";
 
 declare const acquireVsCodeApi: (() => { postMessage(message: FromPanel): void }) | undefined;
@@ -10,7 +10,7 @@ const TOKEN_KEY = "systole-token";
 export const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : undefined;
 
 /** Rejects with the reason if the action is refused. */
-export type Act = (action: Action) => Promise<void>;
+export type Act = (action: Action) => Promise<Answer>;
 
 export function connect(onMessage: (message: Message) => void): Act {
   return editor ? connectToEditor(onMessage) : connectToServer(onMessage);
@@ -18,17 +18,17 @@ export function connect(onMessage: (message: Message) => void): Act {
 
 /** In the editor the extension holds the connection and the token, and the page has no network. */
 function connectToEditor(onMessage: (message: Message) => void): Act {
-  const pending = new Map<number, (error?: string) => void>();
+  const pending = new Map<number, (answer?: Answer, error?: string) => void>();
   let lastId = 0;
   addEventListener("message", ({ data }: MessageEvent<ToPanel>) => {
     if (data.kind !== "acted") return onMessage(data);
-    pending.get(data.id)?.(data.error);
+    pending.get(data.id)?.(data.answer, data.error);
     pending.delete(data.id);
   });
   editor?.postMessage({ kind: "ready" });
   return (action) =>
     new Promise((resolve, reject) => {
-      pending.set(++lastId, (error) => (error === undefined ? resolve() : reject(new Error(error))));
+      pending.set(++lastId, (answer = {}, error) => (error === undefined ? resolve(answer) : reject(new Error(error))));
       editor?.postMessage({ kind: "act", id: lastId, action });
     });
 }

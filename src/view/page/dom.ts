@@ -51,12 +51,32 @@ export function storageOf(kind: "localStorage" | "sessionStorage"): Storage | un
   }
 }
 
-export function shorten(name: string, lengthMax: number): string {
+/** Breaks a name into lines of about that length, after a hyphen or a dot where there is one. */
+export function wrap(name: string, lengthMax: number): string[] {
   const letters = [...name];
-  if (letters.length <= lengthMax) return name;
-  // Names in a fleet mostly differ at their end.
-  const tail = Math.floor(lengthMax / 2);
-  return `${letters.slice(0, lengthMax - tail - 1).join("")}…${letters.slice(-tail).join("")}`;
+  if (letters.length <= lengthMax) return [name];
+  const mark = letters.slice(0, lengthMax).findLastIndex((letter) => "-_. ".includes(letter)) + 1;
+  const end = mark > lengthMax / 2 ? mark : lengthMax;
+  return [letters.slice(0, end).join(""), ...wrap(letters.slice(end).join(""), lengthMax)];
+}
+
+/** Offers these values, and keeps the choice if it is still among them. A select may start with a line for none. */
+export function offer(id: string, values: string[], none?: string): void {
+  const chosen = byId<HTMLSelectElement>(id).value;
+  fill(byId(id), [values, none], () => [
+    ...(none === undefined ? [] : [new Option(none, "")]),
+    ...values.map((value) => new Option(value, value, false, value === chosen)),
+  ]);
+}
+
+export function valueOf(id: string): string {
+  return byId<HTMLInputElement>(id).value;
+}
+
+export function drawPairs(list: Element, pairs: [string, string][]): void {
+  fill(list, pairs, () =>
+    pairs.flatMap(([name, value]) => [html("dt", {}, name), html("dd", { "data-fact": name }, value)]),
+  );
 }
 
 export function clamp(value: number, low: number, high: number): number {

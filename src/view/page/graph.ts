@@ -1,15 +1,22 @@
+import { isCut } from "../model/cuts.js";
 import { describeMember, type Member } from "../model/standing.js";
-import { byId, clamp, fill, setAttributes, setText, shorten, svg } from "./dom.js";
+import { byId, clamp, fill, setAttributes, setText, svg, wrap } from "./dom.js";
 import { place, type Point } from "./placement.js";
 import type { Scene } from "./scene.js";
 import { CROSS, graphKey, SYMBOL_RADIUS, symbolOf } from "./symbols.js";
-import { hopsOf, isCut, linksOf, type Pair, pairKey } from "./topology.js";
+import { hopsOf, linksOf, type Pair, pairKey } from "./topology.js";
 import { type Wave, waveShapes } from "./wave.js";
 
 /** With less room than this for each device, symbols shrink and only the possessor keeps its caption. */
 const ROOMY_SPACING = 84;
 const LETTER_WIDTH = 6.5;
-const HEIGHT_PER_DEVICE = 8;
+/** Room for a finger. */
+const SPACING_MIN = 50;
+/** Of the room that each device would have if they lay in a perfect grid. */
+const PACKING = 0.74;
+const LINE_HEIGHT = 12;
+/** Of a label's line: where there is room, and what the graph grows to make room for. */
+const LINE_LETTERS = { roomy: 20, crowded: 10 };
 
 const KEY_STEPS: Record<string, number> = {
   ArrowRight: 1,
@@ -39,19 +46,24 @@ export class Graph {
   }
 
   private get radius(): number {
-    return clamp(this.spacing / 6, 7, 15);
+    return clamp(this.spacing / 6, 9, 15);
   }
 
   draw(scene: Scene): void {
     const links = linksOf(scene);
-    byId("graph-box").style.setProperty("--needed-height", `${scene.members.length * HEIGHT_PER_DEVICE}px`);
+    const longest = Math.min(LINE_LETTERS.crowded, Math.max(0, ...scene.members.map(({ name }) => name.length)));
+    const area = scene.members.length * (Math.max(SPACING_MIN, (longest + 1) * LETTER_WIDTH) / PACKING) ** 2;
+    byId("graph-box").style.setProperty(
+      "--needed-height",
+      `${Math.round(area / Math.max(1, this.root.clientWidth))}px`,
+    );
     this.waves = scene.reigns.map((round) => ({ round, hops: hopsOf(round, links) }));
     this.animatedAtMs = NaN;
     this.arrange(scene, links);
     this.drawLinks(scene, links);
     this.drawNodes(scene);
     const member = scene.members.find(({ name }) => name === scene.selected);
-    setText(byId("graph-detail"), member ? labelOf(member) : "Pick a device to see its readings.");
+    setText(byId("graph-detail"), member ? labelOf(member) : "");
   }
 
   animate(nowMs: number): void {
@@ -71,10 +83,10 @@ export class Graph {
     if (key === this.placementKey || names.length === 0) return;
     this.placementKey = key;
     const shape = settled ? hopsOf(settled, []).map(({ from, to }): Pair => [from, to]) : links;
-    this.spacing = Math.min(0.74 * Math.sqrt((width * height) / names.length), 1.4 * ROOMY_SPACING);
+    this.spacing = Math.min(PACKING * Math.sqrt((width * height) / names.length), 1.4 * ROOMY_SPACING);
     const isRoomy = this.spacing >= ROOMY_SPACING;
-    const widestLabel = LETTER_WIDTH * Math.max(20, ...names.map(({ length }) => Math.min(length, 24) + 4));
-    const [left, top, bottom] = isRoomy ? [widestLabel / 2, 38, 62] : [36, 22, 38];
+    const widestLabel = LETTER_WIDTH * (LINE_LETTERS.roomy + 1);
+    const [left, top, bottom] = isRoomy ? [widestLabel / 2, 38, 62] : [Math.max(30, this.spacing / 2), 26, 48];
     const box = { left, top, width: width - 2 * left, height: height - top - bottom };
     const known = shape.filter((pair) => pair.every((name) => names.includes(name)));
     this.points = place(names, known, box, this.spacing);
@@ -116,20 +128,28 @@ export class Graph {
         "aria-label": labelOf(member),
       });
       const captions = captionsOf(member, this.spacing >= ROOMY_SPACING);
-      fill(node, [member.role, member.floors, captions, this.spacing], () => this.nodeParts(member, captions));
+      fill(node, [member.role, member.floors, member.outputsOn, captions, this.spacing], () =>
+        this.nodeParts(member, captions),
+      );
     }
   }
 
-  private nodeParts({ name, role, floors }: Member, captions: string[]): SVGElement[] {
+  private nodeParts({ name, role, floors, outputsOn }: Member, captions: string[]): SVGElement[] {
     const { radius } = this;
-    const lettersMax = this.spacing >= ROOMY_SPACING ? 24 : Math.max(6, Math.floor(this.spacing / LETTER_WIDTH));
+    const lettersMax = Math.max(LINE_LETTERS.crowded, Math.floor(this.spacing / LETTER_WIDTH));
     const top = radius * 1.4 + (floors.length > 0 ? 14 : 11);
+    const lines = [
+      ...wrap(name, lettersMax).map((words) => ({ words, kind: "name" })),
+      ...captions.flatMap((caption) =>
+        wrap(caption, LINE_LETTERS.roomy + 2).map((words) => ({ words, kind: "caption" })),
+      ),
+    ];
+    const symbol = symbolOf(role, floors.length > 0, outputsOn.length > 0);
     return [
       svg("title", {}, name),
-      svg("circle", { class: "selection", r: radius * 1.4 + 4 }),
-      svg("g", { transform: `scale(${radius / SYMBOL_RADIUS})` }, ...symbolOf(role, floors.length > 0)),
-      svg("text", { y: top }, shorten(name, lettersMax)),
-      ...captions.map((words, line) => svg("text", { class: "caption", y: top + 13 * (line + 1) }, shorten(words, 24))),
+      svg("circle", { class: "selection", r: Math.max(radius * 1.4 + 4, 22) }),
+      svg("g", { transform: `scale(${radius / SYMBOL_RADIUS})` }, ...symbol),
+      ...lines.map(({ words, kind }, line) => svg("text", { class: kind, y: top + LINE_HEIGHT * line }, words)),
     ];
   }
 

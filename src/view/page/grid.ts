@@ -1,11 +1,12 @@
 import { counted } from "../../base/words.js";
-import { type Column, isOver } from "../model/columns.js";
-import { formatTime } from "../model/words.js";
+import { type Column, isOver, reachedBy } from "../model/columns.js";
+import { isThere } from "../model/standing.js";
+import { formatTime, listNames } from "../model/words.js";
 import { gridKey, lookOf, OUTCOME_WORDS, paintCell, penOf, type Square } from "./cells.js";
-import { byId, clamp, fill, setText, shorten } from "./dom.js";
+import { byId, clamp, fill, setText } from "./dom.js";
 import type { Scene } from "./scene.js";
 
-const ROW_HEIGHT_MIN = 11;
+const ROW_HEIGHT_MIN = 14;
 const ROW_HEIGHT_MAX = 44;
 const CELL_HEIGHT_MAX = 24;
 const COLUMN_WIDTH_MAX = 13;
@@ -64,7 +65,7 @@ export class Grid {
     this.columnWidth = Math.min(this.rowHeight, COLUMN_WIDTH_MAX);
     pen.font = `${Math.min(12, this.rowHeight - 1)}px ${palette.font}`;
     pen.textBaseline = "middle";
-    const labels = members.map(({ name }) => shorten(name, width > 400 ? 24 : 14));
+    const labels = members.map(({ name }) => name);
     this.left = Math.ceil(Math.max(0, ...labels.map((label) => pen.measureText(label).width))) + 10;
     this.columns = scene.columns.slice(-Math.max(1, Math.floor((width - this.left) / this.columnWidth)));
     labels.forEach((label, row) => this.paintRow(pen, scene, row, label));
@@ -80,19 +81,19 @@ export class Grid {
 
   private paintRow(pen: CanvasRenderingContext2D, scene: Scene, row: number, label: string): void {
     const { members, palette, selected } = scene;
-    const { name, role } = members[row];
+    const { name } = members[row];
     if (name === selected) {
       pen.fillStyle = palette.focus;
       pen.globalAlpha = 0.18;
       pen.fillRect(0, row * this.rowHeight, this.canvas.clientWidth, this.rowHeight);
       pen.globalAlpha = 1;
     }
-    pen.fillStyle = role === "off" || role === "outside" ? palette.muted : palette.text;
+    pen.fillStyle = isThere(members[row]) ? palette.text : palette.muted;
     pen.textAlign = "right";
     pen.fillText(label, this.left - 7, (row + 0.5) * this.rowHeight + 0.5);
     this.columns.forEach(({ cells }, column) => {
       const cell = cells.get(name);
-      if (cell) paintCell(pen, lookOf(cell), this.squareOf(row, column), palette);
+      paintCell(pen, cell ? lookOf(cell) : "off", this.squareOf(row, column), palette);
     });
   }
 
@@ -111,9 +112,10 @@ export class Grid {
     }
   }
 
-  private paintCursor(pen: CanvasRenderingContext2D, { members, palette, nowMs }: Scene): void {
+  private paintCursor(pen: CanvasRenderingContext2D, scene: Scene): void {
+    const { members, palette } = scene;
     const at = this.cursorPlace();
-    if (!at) return setText(byId("grid-detail"), this.overview(nowMs));
+    if (!at) return setText(byId("grid-detail"), this.overview(scene));
     const { x, y, width, height } = this.squareOf(at.row, at.column);
     Object.assign(pen, { strokeStyle: palette.text, lineWidth: 2 }).strokeRect(x, y, width, height);
     const { name } = members[at.row];
@@ -124,10 +126,18 @@ export class Grid {
   }
 
   /** A round that is still under way has not failed. */
-  private overview(nowMs: number): string {
+  private overview({ expected, sides, nowMs }: Scene): string {
     const over = this.columns.filter(({ lead }) => lead.hasReceipt || isOver(lead, nowMs));
-    const complete = over.filter(({ lead }) => lead.hasReceipt).length;
     if (over.length === 0) return "No round has ended yet.";
+    if (sides.length > 1)
+      return `No pulse reaches all: ${counted(sides.length, "possessor")} each reach their own side.`;
+    const unreachedBy = ({ lead }: Column): string[] => {
+      const reached = new Set(reachedBy(lead));
+      return expected.filter((name) => !reached.has(name));
+    };
+    const unreached = unreachedBy(over[over.length - 1]);
+    if (unreached.length > 0) return `The last pulse did not reach ${listNames(unreached)}.`;
+    const complete = over.filter((column) => unreachedBy(column).length === 0).length;
     return `${complete} of the last ${counted(over.length, "pulse")} reached everyone.`;
   }
 

@@ -1,9 +1,11 @@
 import { formatDuration } from "../../base/duration.js";
-import { isOver, reachedBy } from "../model/columns.js";
+import type { Word } from "../feed.js";
+import type { Picture } from "../model/picture.js";
 import type { Session } from "../model/session.js";
-import { formatTime, listNames } from "../model/words.js";
+import { reachOf } from "../model/standing.js";
+import { formatShare, formatTime, listNames } from "../model/words.js";
 import { editor } from "./connection.js";
-import { byId, fill, html, setText } from "./dom.js";
+import { byId, drawPairs, offer, setText } from "./dom.js";
 import type { Scene } from "./scene.js";
 
 const MODES = { simulation: "Live simulation", gateway: "Live", trace: "Replay" };
@@ -13,39 +15,53 @@ export function drawHeader(session: Session, scene: Scene): void {
   document.title = source ? `${source.title} · Systole` : "Systole";
   document.body.classList.toggle("stale", Boolean(loss && source));
   setText(byId("title"), source?.title ?? "Systole");
-  setText(byId("mode"), !source ? "Connecting" : loss ? "Stale" : MODES[source.kind]);
+  setText(byId("mode"), modeOf(session));
 
   const notice = noticeOf(session);
-  byId("notice").hidden = notice === "";
+  Object.assign(byId("notice"), { hidden: !notice, className: notice?.tone ?? "" });
   byId("token-form").hidden = loss?.next !== "ask-token" || Boolean(editor);
-  setText(byId("notice-text"), notice);
+  setText(byId("notice-text"), notice?.text ?? "");
 
   const names = scene.picture.subscriptions.map(({ name }) => name);
-  const menu = byId<HTMLSelectElement>("subscription");
-  menu.hidden = names.length < 2;
-  fill(menu, names, () => names.map((name) => new Option(name, name, false, name === menu.value)));
-  fill(byId("summary"), summaryOf(scene), (facts) =>
-    facts.flatMap(([name, value]) => [html("dt", {}, name), html("dd", { "data-fact": name }, value)]),
-  );
+  byId("subscription").hidden = names.length < 2;
+  offer("subscription", names);
+  drawPairs(byId("summary"), summaryOf(scene));
 }
 
-function noticeOf({ source, loss, note, picture }: Session): string {
-  if (!loss) return note ?? "";
+function modeOf({ source, loss, start, picture }: Session): string {
+  if (start) return start.hasFailed ? "Failed" : "Building";
+  if (picture.ending) return "Finished";
+  return !source ? "Connecting" : loss ? "Stale" : MODES[source.kind];
+}
+
+function noticeOf({ source, loss, note, start, picture }: Session): Word | undefined {
+  const warning = (text: string): Word => ({ tone: "warning", text });
+  if (start) return { tone: start.hasFailed ? "bad" : "plain", text: start.text };
+  if (!loss) return picture.ending ?? (note ? warning(note) : undefined);
   const next = loss.next === "retry" ? " Trying again…" : "";
-  if (!source) return `Not connected. ${loss.reason}${next}`;
+  if (!source) return warning(`Not connected. ${loss.reason}${next}`);
   const what = source.kind === "trace" ? "trace's server" : source.kind;
-  return `The ${what} has gone away. ${loss.reason} What you see is stale, from ${formatTime(picture.nowMs)}.${next}`;
+  const since = formatTime(picture.nowMs);
+  return warning(`The ${what} has gone away. ${loss.reason} What you see is stale, from ${since}.${next}`);
 }
 
-function summaryOf({ reigns, columns, rosterSize, nowMs }: Scene): [string, string][] {
+function summaryOf(scene: Scene): [string, string][] {
+  const { reigns, sides, columns, expected, slowed, picture, nowMs } = scene;
   if (columns.length === 0) return [];
   const facts: [string, string][] = [
     [reigns.length > 1 ? "possessors" : "possessor", listNames(reigns.map((round) => round.possessor)) || "none"],
-    ["members", String(rosterSize)],
+    ["devices", String(expected.length)],
   ];
-  const last = columns.findLast(({ lead }) => isOver(lead, nowMs))?.lead;
-  if (last) facts.push(["last pulse reached", `${reachedBy(last).length} of ${last.members.length}`]);
-  if (reigns.length > 0) facts.push(["every", formatDuration(reigns[0].waitMs)]);
+  const reached = reachOf(scene, nowMs);
+  if (sides.length > 1) facts.push(["split into", `${sides.length} sides`]);
+  else if (reached) facts.push(["last pulse reached", `${reached.length} of ${expected.length}`]);
+  if (reigns.length > 0) facts.push(["every", formatDuration(reigns[0].waitMs) + (slowed ? ", slowed" : "")]);
+  if (picture.loss || picture.ownLosses.length > 0) facts.push(["loss", lossOf(picture)]);
   if (reigns[0]?.state) facts.push(["state", reigns[0].state]);
   return facts;
+}
+
+export function lossOf({ loss, ownLosses }: Picture): string {
+  const own = ownLosses.map((one) => `${formatShare(one.loss)} at ${one.name}`);
+  return [...(loss === null ? [] : [formatShare(loss)]), ...own].join(", ");
 }

@@ -2,16 +2,21 @@ import "uplot/dist/uPlot.min.css";
 import "./theme.css";
 import "./controls.css";
 import "./layout.css";
+import "./cards.css";
 import "./graph.css";
 import { emptySubscription, named } from "../model/picture.js";
 import { Session } from "../model/session.js";
 import { standingOf } from "../model/standing.js";
 import { ActionForm } from "./action-form.js";
+import { Asker } from "./asker.js";
 import { connect, editor } from "./connection.js";
+import { DeviceCard } from "./device-card.js";
+import { DeviceList } from "./device-list.js";
 import { byId } from "./dom.js";
 import { Graph } from "./graph.js";
 import { Grid } from "./grid.js";
 import { drawHeader } from "./header.js";
+import { drawHealth } from "./health.js";
 import { drawGroups, drawLog } from "./lists.js";
 import { Plots } from "./plots.js";
 import { ReplayBar } from "./replay-bar.js";
@@ -37,11 +42,21 @@ const act = connect((message) => {
   if (message.kind === "loaded") replayBar.start();
   hasNews = true;
 });
-const actionForm = new ActionForm(act, select);
+const asker = new Asker(act);
+const actionForm = new ActionForm(asker);
+const deviceCard = new DeviceCard(asker, select);
+const deviceList = new DeviceList(reveal);
 
-function select(device: string): void {
+function select(device: string | undefined): void {
   selected = device;
   draw();
+}
+
+/** For a pick that is made far from the device's card. */
+function reveal(device: string): void {
+  select(device);
+  byId("device").focus();
+  byId("device-card").scrollIntoView({ block: "nearest" });
 }
 
 function draw(): void {
@@ -50,10 +65,15 @@ function draw(): void {
   const { subscriptions } = picture;
   const subscription = named(subscriptions, subscriptionMenu.value) ?? subscriptions[0] ?? emptySubscription("");
   const standing = standingOf(picture, subscription, nowMs);
-  const scene = { ...standing, picture, nowMs, roundCount: subscription.roundCount, selected, palette };
+  if (!standing.members.some(({ name }) => name === selected) && !session.loss) selected = undefined;
+  const { name, roundCount } = subscription;
+  const scene = { ...standing, picture, nowMs, roundCount, subscription: name || undefined, selected, palette };
   drawHeader(session, scene);
   replayBar.draw();
-  actionForm.draw(session, scene, subscription.name);
+  drawHealth(session, scene, reveal);
+  actionForm.draw(session, scene);
+  deviceCard.draw(session, scene);
+  deviceList.draw(scene);
   plots.draw(scene);
   grid.draw(scene);
   graph.draw(scene);
@@ -69,7 +89,7 @@ function frame(): void {
   const clockMs = performance.now();
   if (replayBar.advance(clockMs)) hasNews = true;
   if (clockMs - drawnAtMs >= (hasNews ? REDRAW_MS_MIN : REDRAW_MS_MAX)) draw();
-  graph.animate(session.loss ? Infinity : session.nowMs(clockMs));
+  graph.animate(session.loss || session.picture.ending ? Infinity : session.nowMs(clockMs));
 }
 
 (editor ? followEditorTheme : followBrowserTheme)(() => {

@@ -2,7 +2,7 @@ import uPlot from "uplot";
 import { counted } from "../../base/words.js";
 import { type SensorSeries, seriesOf } from "../model/series.js";
 import { unitOf } from "../model/standing.js";
-import { formatReading, formatTime } from "../model/words.js";
+import { formatReading, formatTime, sensorLabel } from "../model/words.js";
 import { byId, fill, html, setText, svg } from "./dom.js";
 import type { Scene } from "./scene.js";
 
@@ -57,7 +57,7 @@ class Plot {
     const styles = lines.map(({ device }, index) => styleOf(device, index, isBand, scene));
     const units = lines.map(({ device }) => unitOf(scene.picture, device, sensor));
     const unitNames = [...new Set(units)].filter(Boolean).join(", ");
-    setText(this.heading, unitNames ? `${sensor} (${unitNames})` : sensor);
+    setText(this.heading, sensorLabel(sensor) + (unitNames ? ` (${unitNames})` : ""));
 
     this.drawLegend = () => {
       const slot = this.chart?.cursor.idx ?? timesMs.length - 1;

@@ -7,6 +7,8 @@ export interface Scene extends Standing {
   picture: Picture;
   nowMs: number;
   roundCount: number;
+  /** Undefined where the feed has only one, and does not name it. */
+  subscription: string | undefined;
   /** The device that the user picked. */
   selected: string | undefined;
   palette: Palette;

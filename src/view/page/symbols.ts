@@ -11,11 +11,15 @@ const GLYPHS: Record<Role, string> = {
   possessor: "M-8 1h3.5l2-6 4 10 2-4H8",
   member: "",
   silent: "M0-5v5M0 4.5v.5",
+  added: "M-4 0h8M0-4v8",
   outside: "",
+  missing: "M-3.5-3a3.5 3.5 0 1 1 5 3q-1.5 .8-1.5 2M0 5.5v.5",
   off: CROSS,
 };
 
-export function symbolOf(role: Role, isHolder: boolean): SVGElement[] {
+const bolt = (): SVGElement[] => [svg("path", { class: "bolt", d: "M-13-25-24-9h7l-3 12 13-17h-7z" })];
+
+export function symbolOf(role: Role, isHolder: boolean, isRunning = false): SVGElement[] {
   const shape =
     role === "possessor"
       ? svg("path", { class: "shape", d: "M0-17 17 0 0 17-17 0Z" })
@@ -24,7 +28,12 @@ export function symbolOf(role: Role, isHolder: boolean): SVGElement[] {
     svg("circle", { class: "floor-ring", r: 16 }),
     svg("path", { class: "flag", d: "M12-11v-16l12 5-12 5" }),
   ];
-  return [...(isHolder ? floor : []), shape, svg("path", { class: "glyph", d: GLYPHS[role] })];
+  return [
+    ...(isHolder ? floor : []),
+    shape,
+    svg("path", { class: "glyph", d: GLYPHS[role] }),
+    ...(isRunning ? bolt() : []),
+  ];
 }
 
 export function graphKey(): HTMLElement[] {
@@ -40,8 +49,10 @@ export function graphKey(): HTMLElement[] {
   return [
     item("possessor", "possessor", 17, ...symbolOf("possessor", false)),
     item("floor holder", "member", 25, ...symbolOf("member", true)),
+    item("output on", "member", 25, ...symbolOf("member", false, true)),
     item("silent", "silent", 15, ...symbolOf("silent", false)),
     item("outside", "outside", 15, ...symbolOf("outside", false)),
+    item("missing", "missing", 15, ...symbolOf("missing", false)),
     item("off", "off", 15, ...symbolOf("off", false)),
     item("pulse", "", 8, svg("circle", { class: "pulse-dot", r: 4 })),
     item("reply", "", 8, svg("circle", { class: "reply-dot", r: 4 })),

@@ -1,4 +1,4 @@
-import { Mark, named, type Picture, type Round } from "../model/picture.js";
+import { Mark, type Round } from "../model/picture.js";
 import type { Scene } from "./scene.js";
 
 /** Past this many links a device, drawing them all shows nothing: a mesh of 64 has 2,016. */
@@ -19,11 +19,6 @@ export function pairKey(a: string, b: string): string {
   return a < b ? `${a}\n${b}` : `${b}\n${a}`;
 }
 
-export function neighboursOf(picture: Picture, name: string): string[] {
-  const listing = picture.devices.filter(({ peers }) => peers.includes(name)).map((device) => device.name);
-  return [...new Set([...(named(picture.devices, name)?.peers ?? []), ...listing])];
-}
-
 /** The links among the shown devices, or none if there are too many to draw. */
 export function linksOf({ picture, members }: Scene): Pair[] {
   const shown = new Set(members.map(({ name }) => name));
@@ -35,13 +30,6 @@ export function linksOf({ picture, members }: Scene): Pair[] {
     if (links.size > LINKS_PER_DEVICE_MAX * shown.size) return [];
   }
   return [...links.values()];
-}
-
-export function isCut({ cuts, sides }: Picture, a: string, b: string): boolean {
-  const sideOf = (name: string): number => sides.findIndex((side) => side.includes(name));
-  const matches = (end: string, name: string): boolean => end === name || end === "all";
-  const isEnded = ([x, y]: Pair): boolean => (matches(x, a) && matches(y, b)) || (matches(x, b) && matches(y, a));
-  return sideOf(a) !== sideOf(b) || cuts.some(isEnded);
 }
 
 /** The tree along which a round's pulse spread, nearest hops first. */

@@ -2,13 +2,20 @@ import { basename, dirname } from "node:path";
 import { z } from "zod";
 import { scenarioProblems } from "../../../sim/scenario/parse.js";
 import { scenarioSchema } from "../../../sim/scenario/schema.js";
-import { parseFleet } from "../../fleet/fleet.js";
+import { resolveFleet } from "../../fleet/resolve/fleet.js";
 import { fleetSchema } from "../../fleet/schema/fleet.js";
+import { YamlFile } from "../../yaml/file.js";
 import { FileError, type Problem } from "../../yaml/problems.js";
 import { messageOf } from "../../base/errors.js";
 import type { JsonSchema } from "./json-schema.js";
+import { setAside } from "./set-aside.js";
 
 export type FileKind = "fleet" | "scenario";
+
+export type Mark = Problem & { isWarning?: boolean };
+
+/** Blanking an entry may leave the one around it incomplete, and so on outwards. */
+const READINGS_MAX = 8;
 
 const SCHEMAS = { fleet: fleetSchema, scenario: scenarioSchema };
 
@@ -24,20 +31,49 @@ export function kindOfFile(path: string, text: string): FileKind | undefined {
   return (isNamedSo || readsSo) && fits("scenario") ? "scenario" : undefined;
 }
 
-/** The same problems that the commands report. */
-export function problemsIn(kind: FileKind, text: string, path: string): Problem[] {
+/** The problems and warnings that the commands report. A command stops at the first kind of error, and this goes on. */
+export function problemsIn(kind: FileKind, text: string, path: string): Mark[] {
+  const marks = kind === "fleet" ? fleetMarks(text, path) : thrownBy(() => scenarioProblems(text, path), path);
+  // A fault in a board file has no place in this text.
+  return marks.map((mark) => {
+    const { file, line, message } = mark;
+    return file === path ? mark : { file: path, line: 1, column: 1, message: `${file}:${line}: ${message}` };
+  });
+}
+
+function fleetMarks(written: string, path: string): Mark[] {
+  const marks: Mark[] = [];
+  const blanked: string[] = [];
+  let text = written;
+  for (let reading = 0; reading < READINGS_MAX; reading++) {
+    let warnings: Problem[] | undefined;
+    const problems = thrownBy(() => {
+      const file = new YamlFile(text, path);
+      const entry = file.decode(fleetSchema);
+      warnings = file.warnings;
+      resolveFleet(file, entry, true);
+      return [];
+    }, path);
+    const isConsequence = ({ message }: Problem): boolean =>
+      blanked.some((key) => message.includes(`"${key}"`)) ||
+      (reading > 0 && /is empty|is missing|has no value/.test(message));
+    marks.push(...problems.filter((problem) => !isConsequence(problem)));
+    if (warnings) return [...marks, ...warnings.map((warning) => ({ ...warning, isWarning: true }))];
+    const rest = setAside(text, problems);
+    if (rest.text === text) break;
+    text = rest.text;
+    blanked.push(...rest.keys);
+  }
+  return marks;
+}
+
+function thrownBy(read: () => Problem[], path: string): Problem[] {
   try {
-    if (kind === "scenario") return scenarioProblems(text, path);
-    parseFleet(text, path, { checkSources: true });
-    return [];
+    return read();
   } catch (error) {
-    const problems =
-      error instanceof FileError ? error.problems : [{ file: path, line: 1, column: 1, message: messageOf(error) }];
-    // A fault in a board file has no place in this text.
-    return problems.map((problem) => {
-      const { file, line, message } = problem;
-      return file === path ? problem : { file: path, line: 1, column: 1, message: `${file}:${line}: ${message}` };
-    });
+    return error instanceof FileError
+      ? error.problems
+      : [{ file: path, line: 1, column: 1, message: messageOf(error) }];
   }
 }
 

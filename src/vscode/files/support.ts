@@ -38,11 +38,14 @@ export function registerFileSupport(): vscode.Disposable {
 function diagnose(document: vscode.TextDocument): vscode.Diagnostic[] | undefined {
   const kind = kindOf(document);
   if (!kind) return undefined;
-  return problemsIn(kind, document.getText(), document.fileName).map(({ line, column, message }) => {
+  return problemsIn(kind, document.getText(), document.fileName).map(({ line, column, message, isWarning }) => {
     const start = document.validatePosition(new vscode.Position(Math.max(0, line - 1), Math.max(0, column - 1)));
     const word = document.getWordRangeAtPosition(start, /(?<![^\s,:{}[\]])[^\s,:{}[\]]+/);
     const range = word ?? new vscode.Range(start, document.lineAt(start.line).range.end);
-    return Object.assign(new vscode.Diagnostic(range, message), { source: "systole" });
+    return Object.assign(
+      new vscode.Diagnostic(range, message, vscode.DiagnosticSeverity[isWarning ? "Warning" : "Error"]),
+      { source: "systole" },
+    );
   });
 }
 

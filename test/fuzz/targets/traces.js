@@ -23,7 +23,9 @@ const EVENTS = [
   { event: "output", name: "pump", on: true },
   { event: "links", peers: ["b"] },
   { event: "interests", types: ["t"] },
-  { event: "violation", text: "x" },
+  { event: "violation", text: "x", at: 1 },
+  { event: "action", verb: "pin", set: { 4: { hz: 5 } } },
+  { event: "log", level: "error", text: "x" },
   { event: "down" },
 ].map((event, t) => JSON.stringify({ t, device: "a", ...event }));
 
