@@ -123,6 +123,8 @@ export interface LiveSource extends SourceInfo {
   kind: "simulation" | "gateway";
   /** The feed's clock. */
   nowMs?(): number;
+  /** A page is about to be told how things stand. */
+  refresh?(): void;
   /** Gives what the log should say, beyond the events that follow. To refuse, throw an error that says why. */
   act(action: Action): void | Word | Promise<void | Word>;
 }

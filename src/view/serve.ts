@@ -59,6 +59,7 @@ export async function serveView(source: LiveSource, options: ServeOptions = {}):
     async (request, response, url) => {
       const asked = `${request.method} ${url.pathname}`;
       if (asked === `GET /${EVENTS_PATH}`) {
+        source.refresh?.();
         // The picture already holds what waits in the batch.
         flush();
         const info = { kind: source.kind, title: source.title };

@@ -43,6 +43,7 @@ async function askAddress(context: vscode.ExtensionContext, title: string): Prom
     title,
     prompt: "The address that systole gateway prints.",
     value: context.globalState.get(LAST_ADDRESS, `http://127.0.0.1:${DEFAULT_HTTP_PORT}/`),
+    ignoreFocusOut: true,
     validateInput: (text) =>
       gatewayUrl(text) ? undefined : `Write it as pi.lan or http://pi.lan:${DEFAULT_HTTP_PORT}/.`,
   });

@@ -38,13 +38,8 @@ export class Problems implements vscode.Disposable {
   }
 }
 
-function findingsOf({ name, faults, facts }: Device): Finding[] {
-  const { lastPanic } = facts ?? {};
-  // A gateway remembers a panic from before it was watched. It stands as long as it is why the board last restarted.
-  const isEarlier =
-    lastPanic && lastPanic.t === facts?.lastRestart?.t && !faults.some(({ text }) => text === lastPanic.text);
-  const all = isEarlier ? [...faults, { kind: "panic", atMs: lastPanic.t, text: lastPanic.text } as const] : faults;
-  return all.flatMap((fault) => faultIn(faultText(name, fault)) ?? []);
+function findingsOf({ name, faults }: Device): Finding[] {
+  return faults.flatMap((fault) => faultIn(faultText(name, fault)) ?? []);
 }
 
 function show(collection: vscode.DiagnosticCollection, folder: string, findings: Finding[]): void {

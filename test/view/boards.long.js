@@ -85,6 +85,9 @@ throw new Error("doomed");
     await site.gateway.desk.send({ type: "panic", body: "", to: "bed-2" });
     await user.sees('[data-fact="last panic"]', /doomed at \S*garden.ts:18/);
     await user.sees("#health", /bed-2 panicked: Error: doomed/);
+    await site.runs("bed-2", edited[1].build.id);
+    await user.sees('[data-fact="state"]', /member|possessor/);
+    await user.sees("#health", /bed-2 panicked: Error: doomed/);
   });
 
   it("says why a board that was switched off is missing", async () => {

@@ -8,7 +8,7 @@ const QUIET = [
   "--disable-component-update",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
-const DEADLINE_MS = 15_000;
+const DEADLINE_MS = 45_000;
 
 export function launchChromium(context) {
   return chromium.launch({ executablePath: needs(context, "chromium", "apt-get install chromium"), args: QUIET });

@@ -53,7 +53,7 @@ describe("the page in Chromium", () => {
     for (const part of [
       "h1",
       "#summary",
-      "#graph text",
+      "#graph .node",
       "#device",
       "#devices",
       "#health",

@@ -14,7 +14,7 @@ import { startCodeServer } from "./code-server.js";
 const DEADLINE_MS = 180_000;
 const ATTEMPT_MS = 10_000;
 const FLEET = "version: 1\nfleet: shed\ndevices:\n  tank: { board: esp32c3_supermini }\n";
-const FAULTY = `${FLEET}  a: { bord: x }\n  b: { kind: bde }\n  c: { board: esp32c3_supermini, outputs: { pump: { pin: 9 } } }\n`;
+const FAULTY = `${FLEET}  a: { bord: x }\n  b: { kind: bde }\n  c: { board: esp32c3_supermini, outputs: { pump: { pin: 2 } } }\n`;
 const THROWING =
   "duration: 1h\nproject: .\nevents:\n  - { at: 10s, send: bed-1, type: throw, body: boom, reliability: all }\n";
 
@@ -41,6 +41,12 @@ describe("the extension in a real VS Code", () => {
     page.setDefaultTimeout(DEADLINE_MS);
     await page.goto(`${server.url}?folder=${encodeURIComponent(project)}`);
     await row("fleet.yaml").waitFor();
+  });
+
+  // Name a folder in SYSTOLE_SHOTS to see how each test left the editor.
+  afterEach(async function () {
+    if (process.env.SYSTOLE_SHOTS)
+      await page.screenshot({ path: join(process.env.SYSTOLE_SHOTS, `${this.currentTest.title}.png`) });
   });
 
   after(async () => {
@@ -121,7 +127,7 @@ describe("the extension in a real VS Code", () => {
     await command("View: Focus Problems");
     await problem('"bord" is not a known key').locator(".codicon-error").waitFor();
     await problem('"bde" is not a kind').locator(".codicon-error").waitFor();
-    await problem("pin 9 is a strapping pin").locator(".codicon-warning").waitFor();
+    await problem("pin 2 is a strapping pin").locator(".codicon-warning").waitFor();
     await command("View: Close Editor");
     await command("View: Toggle Panel Visibility");
   });
@@ -168,6 +174,7 @@ describe("the extension in a real VS Code", () => {
     );
     try {
       for (const event of round(1000, [name, "hay"])) gateway.publish({ ...event, wait: 3_600_000 });
+      await command("Systole: Focus on Fleet View");
       await command("Systole: Connect to a Gateway");
       await answer("Connect to a gateway", gateway.url);
       await answer("Token for", "sesame");
@@ -182,7 +189,10 @@ describe("the extension in a real VS Code", () => {
       await panel().locator("#device").selectOption("hay");
       await panel().getByRole("button", { name: "Remove" }).click();
       await panel().getByRole("button", { name: "Remove hay" }).click();
-      assert.deepEqual(await until("the action", () => actions[0]), { verb: "remove", device: "hay" });
+      assert.deepEqual(await until("the action", () => actions.find(({ verb }) => verb !== "look")), {
+        verb: "remove",
+        device: "hay",
+      });
 
       await command("Systole: Forget a Gateway's Token");
       await answer("Forget a gateway's token", gateway.url);

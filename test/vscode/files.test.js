@@ -49,12 +49,12 @@ describe("fleet and scenario files in the editor", () => {
       "  bed-2: { knd: bed }",
       "  bed-3: { kind: bde }",
       "  bed-4: { kind: bed, sensors: { air: { driver: sht31 }, soil: { driver: analog, pin: 34, every: soon } } }",
-      "  bed-5: { kind: bed, outputs: { pump: { pin: 12 } } }",
+      "  bed-5: { kind: bed, outputs: { pump: { pin: 5 } } }",
       "  bed-6: { kind: bed, outputs: { pump: { pin: 26, floor: watr } } }",
     ];
     const text = `${FLEET}${devices.join("\n")}\n`;
     assert.deepEqual(marked(text).sort(), [10, 10, "11?", 12, 8, 9]);
-    assert.deepEqual(marked(`${text}timezone: "open\n`).sort(), [10, 10, "11?", 12, 13, 8, 9]);
+    assert.deepEqual(marked(`${text}timezone: "open\n`).sort(), [10, 10, "11?", 12, 14, 8, 9]);
     assert.deepEqual(marked(`${FLEET.replace("version: 1", "# none")}${devices[1]}`), [2, 8]);
     assert.deepEqual(marked(`${FLEET.replace("board:", "bord:")}${devices[1]}`), [4, 8]);
   });

@@ -34,6 +34,7 @@ export async function serveHttp(census: Census, desk: Desk, listen: Endpoint, to
     kind: "gateway",
     title: fleet.name,
     nowMs,
+    refresh: () => facts.glance(),
     act: (action) =>
       action.verb === "look"
         ? facts.look(action.device)

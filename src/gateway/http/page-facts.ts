@@ -7,7 +7,7 @@ import type { DeviceStatus } from "../desk/status.js";
 import { isFault } from "../updates/console-lines.js";
 import { isUnderWay, type Update } from "../updates/progress.js";
 
-/** A device goes missing by the clock alone, so the facts are looked over this often. It sends the fleet nothing. */
+/** A device goes missing by the clock alone, so an open page's facts are looked over this often. */
 const GLANCE_MS = 500;
 /** A board sends no word of an error. So while a page is open, one board is asked each interval, but no more often. */
 const ASK_MS_MIN = 1000;
@@ -16,7 +16,7 @@ const ASK_MS_MIN = 1000;
 export class PageFacts {
   private readonly told = new Map<string, string>();
   private readonly consoles = new Map<string, { after: number; error: string | null; reading?: Promise<void> }>();
-  private readonly timer = setInterval(() => this.glance(), GLANCE_MS).unref();
+  private readonly timer = setInterval(() => this.view.isWatched() && this.glance(), GLANCE_MS).unref();
   private readonly onProgress = (update: Update): void => this.tellUpdate(update);
   private names: string[] = [];
   private askedAtMs = -Infinity;
@@ -29,7 +29,6 @@ export class PageFacts {
     private readonly nowMs: () => number,
   ) {
     desk.updates.on("progress", this.onProgress);
-    this.glance();
   }
 
   /** Asks one device afresh. */
@@ -43,7 +42,7 @@ export class PageFacts {
     this.desk.updates.off("progress", this.onProgress);
   }
 
-  private glance(): void {
+  glance(): void {
     const { devices, warnings } = this.desk.glance();
     const t = this.nowMs();
     for (const device of this.names.filter((name) => !devices.some((one) => one.name === name))) {
@@ -57,7 +56,7 @@ export class PageFacts {
     this.tellIfNew("warnings", { t, event: "warnings", warnings });
     const update = this.desk.updates.current();
     if (update && (isUnderWay(update) || this.told.has("update"))) this.tellUpdate(update);
-    if (this.view.isWatched()) this.lookForErrors(devices.filter(({ role, present }) => role === "board" && present));
+    this.lookForErrors(devices.filter(({ role, present }) => role === "board" && present));
   }
 
   private lookForErrors(boards: DeviceStatus[]): void {

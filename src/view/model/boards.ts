@@ -10,11 +10,14 @@ export function applyFacts(picture: Picture, name: string, facts: Facts | null):
   const device = deviceOf(picture, name);
   const before = device.facts;
   device.facts = facts;
-  const { lastPanic, build } = facts;
-  // The lines that its faults name are those of another program.
-  if (before?.build && build && build !== before.build) device.faults = [];
-  if (before && lastPanic && lastPanic.t !== before.lastPanic?.t)
-    applyPanic(picture, name, lastPanic.t, lastPanic.text);
+  const { lastPanic, lastRestart, build } = facts;
+  const isOtherProgram = Boolean(before?.build && build && build !== before.build);
+  if (isOtherProgram || lastRestart?.t !== before?.lastRestart?.t) device.faults = [];
+  if (!lastPanic || lastPanic.t === before?.lastPanic?.t) return;
+  if (before) applyPanic(picture, name, lastPanic.t, lastPanic.text);
+  // One from before anyone watched stands as long as it is why the board last restarted.
+  else if (lastPanic.t === lastRestart?.t)
+    noteFault(device, { kind: "panic", atMs: lastPanic.t, text: lastPanic.text });
 }
 
 export function applyPanic(picture: Picture, name: string, atMs: number, text: string): void {
@@ -28,7 +31,7 @@ export function applyConsole(picture: Picture, { device: name, atMs, text, level
   const device = deviceOf(picture, name);
   const number = (device.console.at(-1)?.number ?? 0) + 1;
   append(device.console, { number, atMs, text, ...(level && { level }) }, CONSOLE_MAX);
-  if (level !== "error" || isStack) return;
+  if (level !== "error" || isStack || atMs < (device.facts?.lastRestart?.t ?? 0)) return;
   noteFault(device, { kind: "error", atMs, text });
   log(picture, "bad", [name], `had an error: ${text}`);
 }

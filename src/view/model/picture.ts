@@ -87,7 +87,7 @@ export interface Device {
   /** How much of its time it computes, from 0 to 1. */
   load: number | null;
   console: ConsoleLine[];
-  /** Each distinct one, the latest last. */
+  /** Each distinct one, the latest last. A real board's are those since its last restart. */
   faults: Fault[];
 }
 

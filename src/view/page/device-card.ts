@@ -83,7 +83,7 @@ function factsOf(member: Member, device: Device | undefined, scene: Scene, isRea
     state: [ROLE_WORDS[member.role], ...member.floors.map((floor) => `holds the floor ${floor}`)].join(", "),
     board: model,
     build,
-    load: load === undefined ? "not measured" : formatShare(load),
+    load: load === undefined ? (isReal ? "told only when it slows the fleet" : "not measured") : formatShare(load),
     link: member.role === "missing" ? "" : link.filter(Boolean).join(", "),
     restarts: restarts ? `${restarts}${lastRestart ? `; last: ${lastRestart.reason}, ${ago(lastRestart.t)}` : ""}` : "",
     "last error": lastError,

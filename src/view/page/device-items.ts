@@ -51,7 +51,11 @@ export class DeviceItems {
 
   private sensorRow(device: string, name: string, isSettable: boolean): HTMLElement {
     if (!isSettable) return row(name);
-    const field = html("input", { placeholder: "number, fail", "aria-label": `What ${name} senses` });
+    const field = html("input", {
+      placeholder: "value",
+      title: "A number, or fail",
+      "aria-label": `What ${name} senses`,
+    });
     return this.editable(name, field, (value) => ({ verb: "sensor", device, name, value }));
   }
 

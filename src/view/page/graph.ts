@@ -14,6 +14,10 @@ const LETTER_WIDTH = 6.5;
 const SPACING_MIN = 50;
 /** Of the room that each device would have if they lay in a perfect grid. */
 const PACKING = 0.74;
+/** A page that is being laid out, or is hidden, may have no width. */
+const WIDTH_MIN = 240;
+/** More devices than this get the page's whole width. */
+const CROWD = 24;
 const LINE_HEIGHT = 12;
 /** Of a label's line: where there is room, and what the graph grows to make room for. */
 const LINE_LETTERS = { roomy: 20, crowded: 10 };
@@ -51,11 +55,12 @@ export class Graph {
 
   draw(scene: Scene): void {
     const links = linksOf(scene);
+    document.body.classList.toggle("crowd", scene.members.length > CROWD);
     const longest = Math.min(LINE_LETTERS.crowded, Math.max(0, ...scene.members.map(({ name }) => name.length)));
     const area = scene.members.length * (Math.max(SPACING_MIN, (longest + 1) * LETTER_WIDTH) / PACKING) ** 2;
     byId("graph-box").style.setProperty(
       "--needed-height",
-      `${Math.round(area / Math.max(1, this.root.clientWidth))}px`,
+      `${Math.round(area / Math.max(WIDTH_MIN, this.root.clientWidth))}px`,
     );
     this.waves = scene.reigns.map((round) => ({ round, hops: hopsOf(round, links) }));
     this.animatedAtMs = NaN;

@@ -1,6 +1,6 @@
 // A fleet file is read in stages, and an error in one ends the reading. An editor should mark those of the later stages
 // too, so each faulty entry is blanked, in a copy, until the last stage is reached.
-import { isMap, isNode, isPair, isScalar, isSeq, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, parseDocument } from "yaml";
 import type { Problem } from "../../yaml/problems.js";
 
 /** Only a file that lacks these cannot be mended by blanking. */
@@ -13,22 +13,37 @@ export interface SetAside {
   keys: string[];
 }
 
+/** An unclosed quote or bracket is reported where the parser gives up, which is below it. */
+const LINES_TRIED_MAX = 40;
+
+const parsed = (text: string): Document => parseDocument(text, { uniqueKeys: false });
+
 export function setAside(text: string, problems: Problem[]): SetAside {
-  const document = parseDocument(text, { uniqueKeys: false });
+  const document = parsed(text);
+  if (document.errors.length > 0) return withoutBadLine(text, problems[0].line);
   const lineStarts = [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)];
   const keys: string[] = [];
   let rest = text;
   for (const { line, column, message } of problems) {
     const [, missing = ""] = /^"(\w+)" is missing/.exec(message) ?? [];
-    const start = lineStarts[line - 1] ?? text.length;
-    const entry = document.errors.length > 0 ? undefined : entryAt(document.contents, start + column - 1);
-    const [from, to] = entry?.span ?? [start, (lineStarts[line] ?? text.length + 1) - 1];
+    const entry = entryAt(document.contents, lineStarts[line - 1] + column - 1);
     if (Object.hasOwn(STAND_INS, missing)) rest += `\n${missing}: ${STAND_INS[missing]}\n`;
-    else rest = blank(rest, from, to);
-    keys.push(entry?.key ?? /^[\s-]*([^\s:]*)/.exec(text.slice(start))?.[1] ?? "");
-    keys.push(...(/Did you mean "(.+)"\?/.exec(message)?.slice(1) ?? []));
+    else if (entry) {
+      rest = blank(rest, ...entry.span);
+      keys.push(entry.key, ...(/Did you mean "(.+)"\?/.exec(message)?.slice(1) ?? []));
+    }
   }
   return { text: rest, keys };
+}
+
+/** The nearest line at or above a syntax error without which there is none. */
+function withoutBadLine(text: string, reported: number): SetAside {
+  const lines = text.split("\n");
+  for (let line = Math.min(reported, lines.length); line > Math.max(0, reported - LINES_TRIED_MAX); line--) {
+    const rest = lines.with(line - 1, "").join("\n");
+    if (parsed(rest).errors.length === 0) return { text: rest, keys: [lines[line - 1].split(":")[0].trim()] };
+  }
+  return { text, keys: [] };
 }
 
 /** The innermost `key: value` around a place. */
