@@ -126,5 +126,5 @@ export interface LiveSource extends SourceInfo {
   /** A page is about to be told how things stand. */
   refresh?(): void;
   /** Gives what the log should say, beyond the events that follow. To refuse, throw an error that says why. */
-  act(action: Action): void | Word | Promise<void | Word>;
+  act(action: Action): Promise<Word | undefined> | Promise<void>;
 }

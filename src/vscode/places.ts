@@ -19,6 +19,6 @@ export function findingIn(printed: string): Finding | undefined {
 
 /** The innermost of the user's lines in an error's or a panic's stack, as in `boom (at bed.ts:7, from bed.ts:2)`. */
 export function faultIn(message: string): Finding | undefined {
-  const [, file, line] = /.*?\bat ((?:(?!\bat )[^;(])+?\.ts):(\d+)/.exec(message) ?? [];
+  const [, file, line] = /\bat ((?:(?!\bat )[^;(])+?\.ts):(\d+)/.exec(message) ?? [];
   return file === undefined ? undefined : { file, line: Number(line), message, isWarning: false };
 }

@@ -9,7 +9,7 @@ export async function actForPage(
   action: Action,
   gateway: string,
   announce: Announce,
-): Promise<Word | void> {
+): Promise<Word | undefined> {
   const asked = { event: "action", origin: "page" } as const;
   switch (action.verb) {
     case "add":
@@ -24,7 +24,8 @@ export async function actForPage(
     case "send": {
       const { type, body, reliability, subscription } = action;
       void desk.send({ type, body, reliability, subscription });
-      return announce({ ...asked, verb: "send", device: gateway, type, body, reliability });
+      announce({ ...asked, verb: "send", device: gateway, type, body, reliability });
+      return undefined;
     }
     case "set": {
       const { device, setting, value } = await desk.set({ ...action, setting: action.name });
@@ -38,5 +39,7 @@ export async function actForPage(
       const { device } = await desk.updates.restart(action.device);
       return { tone: "good", text: `${device} has restarted.` };
     }
+    default:
+      return undefined;
   }
 }

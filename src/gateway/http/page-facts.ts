@@ -19,6 +19,7 @@ export class PageFacts {
   private readonly timer = setInterval(() => this.view.isWatched() && this.glance(), GLANCE_MS).unref();
   private readonly onProgress = (update: Update): void => this.tellUpdate(update);
   private names: string[] = [];
+  private missing: string[] = [];
   private askedAtMs = -Infinity;
   private turn = 0;
 
@@ -29,6 +30,8 @@ export class PageFacts {
     private readonly nowMs: () => number,
   ) {
     desk.updates.on("progress", this.onProgress);
+    // The round that brings a board back must not be shown beside the word that it is missing.
+    census.on("change", () => view.isWatched() && this.missing.some((name) => census.isPresent(name)) && this.glance());
   }
 
   /** Asks one device afresh. */
@@ -51,6 +54,7 @@ export class PageFacts {
       this.view.tell({ t, device, event: "facts", facts: null });
     }
     this.names = devices.map(({ name }) => name);
+    this.missing = devices.filter(({ present }) => !present).map(({ name }) => name);
     for (const status of devices)
       this.tellIfNew(`facts ${status.name}`, { t, device: status.name, event: "facts", facts: this.factsOf(status) });
     this.tellIfNew("warnings", { t, event: "warnings", warnings });
