@@ -54,8 +54,12 @@ expect:
     };
     const path = project("full", { ...files, "bed.ts": programOf(0) });
     const fleet = loadFleet(inFolder("full"));
-    const { codeLeft } = await buildDevice(fleet, fleet.devices[0], { key: Buffer.alloc(32) });
-    const lineBytes = 15;
+    const codeLeftWith = async (count) => {
+      project("full", { "bed.ts": programOf(count) });
+      return (await buildDevice(fleet, fleet.devices[0], { key: Buffer.alloc(32) })).codeLeft;
+    };
+    const codeLeft = await codeLeftWith(0);
+    const lineBytes = Math.round((codeLeft - (await codeLeftWith(200))) / 200);
     const count = Math.floor(codeLeft / lineBytes) - 1;
 
     project("full", { "bed.ts": programOf(count) });

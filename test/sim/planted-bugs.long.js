@@ -15,8 +15,8 @@ const BUGS = [
   },
   {
     name: "a tie between two possessors that neither gives up",
-    file: "following/pulses.ts",
-    right: "weight > own : reign < subscription.round.reign",
+    file: "following/member.ts",
+    right: "weight > own : reign < this.round.reign",
     wrong: "weight > own : false",
     caughtAs: /2\. One possessor|Recovery/,
   },

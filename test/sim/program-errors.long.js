@@ -39,7 +39,7 @@ describe("systole sim on a project's own program", function () {
     const { status, stdout, stderr } = await run(0.1, 1, 0.1);
     assert.equal(status, 1);
     assert.match(stdout, /Errors +bed, first at [5-7][\d.]*s: this board has no setting "dyr".*\(logged 2 times\)/);
-    assert.match(stdout, /bed, first at 1[0-2][\d.]*s: message from an assertion \(logged once\)/);
+    assert.match(stdout, /bed, first at 1[0-2][\d.]*s: message from an assertion \(at bed\.ts:6\) \(logged once\)/);
     assert.match(stdout, /BROKEN +No error in a program/);
     assert.match(stderr, /^Warning: bed\.ts:7: "dyr" .* Did you mean "dry"\?\nBuilding bed\.ts for "bed"\n/);
   });
