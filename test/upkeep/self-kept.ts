@@ -50,7 +50,7 @@ async function run(device: Device): Promise<void> {
 
 async function firstBoot(): Promise<void> {
   const upkeep = await boot();
-  const device = upkeep.device;
+  const device = upkeep.device as Device;
   const client = new UpkeepClient(device.subscriptions[0]);
   await run(device);
   client.subscription.groups.listen("vent.south", ignore);
@@ -73,7 +73,7 @@ async function secondBoot(): Promise<void> {
     if (status)
       tell("status", [status.program, status.restarts, status.lastError, status.sensors, status.keys.primary]);
   });
-  await run(upkeep.device);
+  await run(upkeep.device as Device);
 }
 
 await firstBoot();

@@ -28,6 +28,7 @@ const SILENT_WAITS = 6;
 const SILENT_MS_MIN = 3000;
 /** Waits between pings in a steady fleet. With its answer, that adds an eighth of a datagram a pulse. */
 const PING_WAITS = 16;
+const PING_SPREAD_MS = 0x3fff;
 /** A synapse is not traded before it has had the time to become a branch of the tree. */
 const TRADE_WAITS = 2;
 /** How long a busy peer may take over a confirm, on top of three round trips. */
@@ -78,7 +79,8 @@ export class Synapses {
   ) {
     this.neighbours = new Neighbours(context);
     this.marks = context.platform.alloc(context.capacity.synapses);
-    this.pingedAtMs = context.nowMs;
+    // Boards that share a power switch must not all ping in one round.
+    this.pingedAtMs = context.nowMs - (context.boot & PING_SPREAD_MS);
     for (let index = 0; index < context.capacity.synapses; index++)
       this.table.push(new Synapse(index, context.platform.alloc(32)));
   }
