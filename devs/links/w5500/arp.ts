@@ -137,7 +137,9 @@ export async function collectAnswers(socket: UdpSocket): Promise<void> {
     table.blitAt(at + Entry.Mac, state, DATA_AT + Sn.DHAR, MAC_BYTES);
     table[at + Entry.State] = isKnown ? Resolution.Known : Resolution.Silent;
     table[at + Entry.Uses] = table[at + Entry.Uses] >> 1;
-    table.setAt(at + Entry.AskAtS, "u32", Math.floor(ds.millis() / 1000) + (isKnown ? KNOWN_S : SILENT_S));
+    // Each entry has a period of its own: asking for all neighbours in one round would make it late.
+    const periodS = isKnown ? KNOWN_S - table[ASKING + resolver] : SILENT_S;
+    table.setAt(at + Entry.AskAtS, "u32", Math.floor(ds.millis() / 1000) + periodS);
     table[ASKING + resolver] = 0;
     asked--;
     // The MAC in its registers may be the old one.
