@@ -66,6 +66,7 @@ describe("the page, for a crowd and for everyone", () => {
     assert.deepEqual(faults, []);
   });
 
+  // Name a folder in SYSTOLE_SHOTS to see what the first four tests saw.
   const reading = (name) => ({ soil: 20 + name.length, "#786dd8a0": 1, temperature: 21.5 });
 
   async function open(size, options) {

@@ -182,7 +182,11 @@ events:
       await live.stop();
       await user.sees("#notice", how);
     }
-    await run("duration: 8s\ndevices: 2");
+    // The page that is open finds the next run at its address, and need not load in time.
+    live = await startLive(parseScenario("duration: 8s\ndevices: 2"), {
+      engine: "node",
+      port: Number(new URL(live.url).port),
+    });
     await live.done;
     await user.sees("#notice", "The run finished at 0:08. Every guarantee held.");
     await user.page.waitForEvent("requestfailed");
