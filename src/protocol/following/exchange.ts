@@ -143,7 +143,9 @@ export function advance(member: Member): void {
     exchange.stage = exchange.parent ? Stage.Reporting : Stage.Sharing;
   }
   exchange.isSettled = isComplete;
-  for (const edge of exchange.active) if (!push(member, edge)) exchange.isSettled = false;
+  // The child that replied last has the longest branch, so it gets the result first.
+  const active = exchange.active;
+  for (let i = active.length; i > 0;) if (!push(member, active[--i])) exchange.isSettled = false;
   if (!isComplete || round.hasReceipt) return;
   round.hasReceipt = true;
   if (member.leader) member.leader.finishRound();
