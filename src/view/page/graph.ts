@@ -1,4 +1,5 @@
 import { isCut } from "../model/cuts.js";
+import type { Round } from "../model/picture.js";
 import { describeMember, type Member } from "../model/standing.js";
 import { byId, clamp, fill, setAttributes, setText, svg, wrap } from "./dom.js";
 import { place, type Point } from "./placement.js";
@@ -80,14 +81,15 @@ export class Graph {
   }
 
   /** Devices stay where they are while the fleet's shape does, whichever way each pulse goes. */
-  private arrange({ members, columns }: Scene, links: Pair[]): void {
+  private arrange(scene: Scene, links: Pair[]): void {
     const { width, height } = this.root.getBoundingClientRect();
-    const names = members.map(({ name }) => name);
-    const settled = links.length > 0 ? undefined : columns.findLast(({ lead }) => lead.hasReceipt)?.lead;
-    const key = JSON.stringify([width, height, names, links, settled?.possessor, settled?.members.length]);
+    const names = scene.members.map(({ name }) => name);
+    const settled = links.length > 0 ? [] : settledRounds(scene);
+    const reigns = settled.map(({ possessor, members }) => [possessor, members.length]);
+    const key = JSON.stringify([width, height, names, links, reigns]);
     if (key === this.placementKey || names.length === 0) return;
     this.placementKey = key;
-    const shape = settled ? hopsOf(settled, []).map(({ from, to }): Pair => [from, to]) : links;
+    const shape = [...links, ...settled.flatMap((round) => hopsOf(round, []).map(({ from, to }): Pair => [from, to]))];
     this.spacing = Math.min(PACKING * Math.sqrt((width * height) / names.length), 1.4 * ROOMY_SPACING);
     const isRoomy = this.spacing >= ROOMY_SPACING;
     const widestLabel = LETTER_WIDTH * (LINE_LETTERS.roomy + 1);
@@ -171,6 +173,15 @@ export class Graph {
     });
     return node;
   }
+}
+
+/** Each side's last complete round. While a side has had none, the last of any. */
+function settledRounds({ sides, columns }: Scene): Round[] {
+  const own = sides.flatMap(({ possessor }) => {
+    const rounds = columns.flatMap(({ cells }) => cells.get(possessor)?.round ?? []);
+    return rounds.findLast((round) => round.possessor === possessor && round.hasReceipt) ?? [];
+  });
+  return own.length > 0 ? own : [columns.findLast(({ lead }) => lead.hasReceipt)?.lead ?? []].flat();
 }
 
 function labelOf(member: Member): string {

@@ -93,7 +93,9 @@ export class Grid {
     pen.fillText(label, this.left - 7, (row + 0.5) * this.rowHeight + 0.5);
     this.columns.forEach(({ cells }, column) => {
       const cell = cells.get(name);
-      paintCell(pen, cell ? lookOf(cell) : "off", this.squareOf(row, column), palette);
+      // In a split, its own side's round of this beat may be yet to come.
+      const absence = column === this.columns.length - 1 && isThere(members[row]) ? "waiting" : "off";
+      paintCell(pen, cell ? lookOf(cell) : absence, this.squareOf(row, column), palette);
     });
   }
 
