@@ -20,9 +20,9 @@ async function heapRow(label: string, document: { duration: string }): Promise<F
 export async function measureHeap(): Promise<Figure[]> {
   const followers = devicesWith(63, 4).map((device) => ({ ...device, role: "follower" }));
   const fleets = [
-    ["64 members of 4 readings", { duration: "1030s", topology: "grid", devices: devicesWith(64, 4) }],
-    ["63 tethered followers of 4 readings", { duration: "200s", link: "tether", devices: followers }],
-    ["4 members", { duration: "1d", devices: 4 }],
+    ["64 members of 4 readings", { duration: "200s", topology: "grid", devices: devicesWith(64, 4) }],
+    ["63 tethered followers of 4 readings", { duration: "100s", link: "tether", devices: followers }],
+    ["4 members", { duration: "2h", devices: 4 }],
     ["64 members, every table of one subscription full", fullHouse(1)],
     ["The same in two subscriptions", fullHouse(2)],
   ] as const;

@@ -9,6 +9,10 @@ const TEXTS = ['"@0"', '"@1.a"', '""', '"a"', '"next"', '"poll"', '"é"'];
 const NUMBERS = ["0", "1", "2", "3", "7", "-1", "200", "70000", "0.5", "2147483647"];
 const OPERATORS = ["+", "-", "*", "&", "|", "^", "<<", ">>", ">>>", "<", "<=", ">", "===", "!=="];
 
+/** TypeScript would read `a < b > (c)` as a call with a type argument. */
+const operation = (left, operator, right) =>
+  `((${left} ${operator === "<" && right.includes(" > ") ? "<=" : operator} ${right}) as any)`;
+
 /** What every program may call. It hides nothing from the linker: it is compiled with them. */
 export const PRELUDE = `
 export function show<T>(label: number, value: T): any {
@@ -130,8 +134,8 @@ class Writer {
       () => this.fieldOf(scope, depth),
       () => this.call(scope, depth),
       () => this.call(scope, depth),
-      () => `((${inner()} ${this.pick(OPERATORS)} ${inner()}) as any)`,
-      () => `((${inner()} ${this.pick(OPERATORS)} ${inner()}) as any)`,
+      () => operation(inner(), this.pick(OPERATORS), inner()),
+      () => operation(inner(), this.pick(OPERATORS), inner()),
       () => `(${inner()} ${this.pick(["&&", "||", "??"])} ${inner()})`,
       () => `(${this.test(scope, depth - 1)} ? ${inner()} : ${inner()})`,
       () => `(!${this.test(scope, depth - 1)} as any)`,
@@ -342,10 +346,15 @@ ${written.join("\n")}\n}`;
       this.globals.push({ name, type });
     }
     const calls = Array.from({ length: 8 }, () => this.call(scope(), 2) ?? "0");
-    const bodies = [...Array.from({ length: 4 }, () => this.body(scope(), 6)), ...calls.map((call) => `{ return ${call}; }`)];
+    const bodies = [
+      ...Array.from({ length: 4 }, () => this.body(scope(), 6)),
+      ...calls.map((call) => `{ return ${call}; }`),
+    ];
     // What was stored is shown at the end.
     for (const { name, type } of this.globals)
-      bodies.push(`{ ${(type?.fields.map((field) => `${name}.${field}`) ?? [name]).map((one) => `show(${this.labels++}, ${one});`).join(" ")} }`);
+      bodies.push(
+        `{ ${(type?.fields.map((field) => `${name}.${field}`) ?? [name]).map((one) => `show(${this.labels++}, ${one});`).join(" ")} }`,
+      );
     const scenes = bodies.map((body, i) => `function scene${i}(): any ${body}`);
     const play = scenes.map((_, i) => guarded(`show(${this.labels++}, scene${i}());`));
     acts.push(`function play(): void {\n${play.join("\n")}\n}`, "play();");
