@@ -6,7 +6,8 @@ let [lines, failures] = [0, 0];
 for (let seed = firstSeed; seed < firstSeed + count; seed += PROGRAMS_AN_IMAGE) {
   const prepared = prepare(imageOf(seed));
   const ran = prepared.expected.filter((line) => line.startsWith("program ")).length;
-  const early = ran < PROGRAMS_AN_IMAGE ? [`program ${seed + ran - 1} ends its image: ${prepared.expected.at(-1)}`] : [];
+  const early =
+    ran < PROGRAMS_AN_IMAGE ? [`program ${seed + ran - 1} ends its image: ${prepared.expected.at(-1)}`] : [];
   for (const difference of [...early, ...differencesOf(prepared)]) console.log(difference, `(${++failures})`);
   lines += prepared.expected.length;
 }

@@ -46,12 +46,18 @@ export function prepare(sources) {
 
 /** The first difference in each way of linking. The last way is that of a program at the limit of size. */
 export function differencesOf({ expected, user, library }, linker = link) {
-  const ways = { "user code": () => linker(user), "library code": () => linker(library), "merged library code": () => linker(library, 0) };
+  const ways = {
+    "user code": () => linker(user),
+    "library code": () => linker(library),
+    "merged library code": () => linker(library, 0),
+  };
   return Object.entries(ways).flatMap(([way, make]) => {
     const found = outcomeOf(make().bytecode);
     const at = [...expected, undefined].findIndex((line, i) => line !== found[i]);
     if (at < 0) return [];
     const program = expected.slice(0, at + 1).findLast((line) => line.startsWith("program "));
-    return [`${program}, as ${way}: stock gives ${JSON.stringify(expected[at])}, linked gives ${JSON.stringify(found[at])}`];
+    return [
+      `${program}, as ${way}: stock gives ${JSON.stringify(expected[at])}, linked gives ${JSON.stringify(found[at])}`,
+    ];
   });
 }

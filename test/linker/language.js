@@ -5,7 +5,8 @@ import { link } from "../../src/toolchain/linker/link.js";
 import { translate } from "../../src/toolchain/translate.js";
 import { outcomeOf } from "./differential.js";
 
-if (!process.argv[2]) throw new Error("Give the folder devs/run-tests of a clone of microsoft/devicescript, at the tag v2.16.4.");
+if (!process.argv[2])
+  throw new Error("Give the folder devs/run-tests of a clone of microsoft/devicescript, at the tag v2.16.4.");
 const folder = resolve(process.argv[2]);
 const names = readdirSync(folder).filter((name) => /^(\d\d.*|basic)\.tsx?$/.test(name));
 const RUN_MS = 20_000;
@@ -18,7 +19,8 @@ for (const name of names) {
   const expected = outcomeOf(translate(sources, { isStock: true }).bytecode, RUN_MS);
   const found = outcomeOf(link(translate({ ...sources, library: [folder] })).bytecode, RUN_MS);
   const at = [...expected, undefined].findIndex((line, i) => line !== found[i]);
-  const fault = at >= 0 ? `gives ${found[at]} for ${expected[at]}` : found.includes(END) ? "" : `ends in ${found.at(-1)}`;
+  const fault =
+    at >= 0 ? `gives ${found[at]} for ${expected[at]}` : found.includes(END) ? "" : `ends in ${found.at(-1)}`;
   console.log(name, fault || "passes");
   if (!fault) passed++;
 }

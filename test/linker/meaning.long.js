@@ -74,7 +74,10 @@ member.onRound((round) => {
   member.output("vent").want(round.reading("gate", "vent") === 0);
   member.output("x[int:0]").want(round.reading("gate", "a?min=1") > 0.4);
 });`;
-    const { of, stderr } = await simulated({ "gate.ts": program }, { parts, events: [{ at: "6s", sensor: "gate", set: { vent: 1 } }] });
+    const { of, stderr } = await simulated(
+      { "gate.ts": program },
+      { parts, events: [{ at: "6s", sensor: "gate", set: { vent: 1 } }] },
+    );
     const switches = of?.("output").map(({ name, on }) => `${name} ${on}`);
     assert.deepEqual(switches?.sort(), ["vent false", "vent true", "x[int:0] true"], stderr);
   });
@@ -86,7 +89,12 @@ describe("an error names the user's file and line, in a helper module too", () =
   const IN_ROUND = using("const member = await startMember();\nmember.onRound(() => help({}));");
 
   it("if it does not compile, or DeviceScript lacks the construct", async () => {
-    for (const line of ['const depth: number = "deep";', "do {} while (tank);", "return /a/;", "console.log(1, 2, 3, 4, 5, 6, 7, 8, tank, tank);"]) {
+    for (const line of [
+      'const depth: number = "deep";',
+      "do {} while (tank);",
+      "return /a/;",
+      "console.log(1, 2, 3, 4, 5, 6, 7, 8, tank, tank);",
+    ]) {
       const { status, stderr } = await simulated({ "gate.ts": IN_ROUND, "lib/help.ts": helper(line) });
       assert.equal(status, 2, line);
       assert.match(stderr, /^Building .*\nlib\/help\.ts:3: .*\n$/);
@@ -105,7 +113,10 @@ describe("an error names the user's file and line, in a helper module too", () =
 
   it("if it stops at its start, at a call whose result nobody uses", async () => {
     const program = using('help({});\nconsole.log("started");\nawait startMember();');
-    const { of, logs, stderr } = await simulated({ "gate.ts": program, "lib/help.ts": helper("return tank.size.depth;") });
+    const { of, logs, stderr } = await simulated({
+      "gate.ts": program,
+      "lib/help.ts": helper("return tank.size.depth;"),
+    });
     assert.deepEqual(logs, []);
     assert.match(of("panic")[0].reason, /'depth' of undefined; at lib\/help\.ts:3; at gate\.ts:3\b/);
     assert.match(stderr, /at lib\/help\.ts:3/);

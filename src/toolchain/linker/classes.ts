@@ -37,7 +37,9 @@ function neededPrototypes({ world, definitions }: Analysis, idle: Set<Node>): Se
     return !link.maker && (link.isTested || withMethods.has(link) || link.namesRead.has("constructor"));
   };
   const chains = world.things.filter((thing) => thing.births.length === 0 || thing.maker).map(chainOf);
-  return new Set(chains.filter((chain) => (chain[0] as Thing).maker ? chain.some(isEvident) : isEvident(chain[0])).flat());
+  return new Set(
+    chains.filter((chain) => ((chain[0] as Thing).maker ? chain.some(isEvident) : isEvident(chain[0]))).flat(),
+  );
 }
 
 /** How each function is named by the statements that can run. */
@@ -68,7 +70,9 @@ export function findClasses(analysis: Analysis, methods: Methods): Classes {
   for (const statement of body.filter((one) => !idle.has(one)))
     for (const index of statement.args.map(classOf)) if (index !== undefined) other.add(index);
   const canBePlain = (index: number): boolean =>
-    world.functionAt(index).procedure.flags === (FLAG.needsThis | FLAG.isConstructor) && !other.has(index) && isBare(index);
+    world.functionAt(index).procedure.flags === (FLAG.needsThis | FLAG.isConstructor) &&
+    !other.has(index) &&
+    isBare(index);
   const canShift = (index: number): boolean => {
     const { procedure, returned } = world.functionAt(index);
     return procedure.shared.size === 0 && returned.values.length === 0;

@@ -28,7 +28,8 @@ function folded(expression: Node): Node {
   const [left, right] = args;
   if (op === Op.IsUndefined && isLiteral(left)) return truth(left.op === Op.Undefined);
   if (op === Op.Equal && right.op === Op.Undefined) return folded(node(Op.IsUndefined, 0, [left]));
-  if (op === Op.NotEqual && right.op === Op.Undefined) return folded(node(Op.Not, 0, [node(Op.IsUndefined, 0, [left])]));
+  if (op === Op.NotEqual && right.op === Op.Undefined)
+    return folded(node(Op.Not, 0, [node(Op.IsUndefined, 0, [left])]));
   if (op === Op.Not && (left.op === Op.True || left.op === Op.False)) return truth(left.op === Op.False);
   if (right?.op !== Op.Integer || left.op !== Op.Integer) return expression;
   const result = ARITHMETIC[op]?.(left.n, right.n);

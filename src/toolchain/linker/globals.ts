@@ -21,7 +21,8 @@ export function simplifyGlobals(image: Image): Procedure[] {
     walkAll(procedure, (part) => {
       if (part.op !== Op.Global) return;
       // A stable read comes after the one store.
-      const value = part.traits & Trait.Stable && procedure.origin !== "user" && !isSingleton(part) && stored.get(part.n);
+      const value =
+        part.traits & Trait.Stable && procedure.origin !== "user" && !isSingleton(part) && stored.get(part.n);
       if (value && isLiteral(value) && sizeOf(value) <= LITERAL_BYTES_MAX) {
         Object.assign(part, copyOf(value));
         changed.add(procedure);

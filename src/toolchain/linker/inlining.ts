@@ -58,7 +58,9 @@ function expand(call: Node, caller: Procedure, callee: Procedure): Node[] {
   const body = callee.body.map(copyOf).flatMap((statement) => {
     walk(statement, (part) => (part.op === Op.Local || part.op === Op.StoreLocal) && (part.n += base));
     if (isJump(statement) || statement.op === Op.Label) statement.n = labels.get(statement.n) as number;
-    return statement.op === Op.Return ? [node(Op.StoreResult, 0, statement.args, 0, statement.place), node(Op.Jump, end)] : [statement];
+    return statement.op === Op.Return
+      ? [node(Op.StoreResult, 0, statement.args, 0, statement.place), node(Op.Jump, end)]
+      : [statement];
   });
   return [...checksOf(unread, caller, call.place), ...entry, ...body, node(Op.Label, end)];
 }
@@ -122,10 +124,13 @@ export class Inliner {
 
   /** False if there was nothing to inline. */
   inlineInto(caller: Procedure): boolean {
-    const isChosen = (statement: Node): boolean => this.chosen.get(calleeOf(statement) ?? -1)?.includes(caller) ?? false;
+    const isChosen = (statement: Node): boolean =>
+      this.chosen.get(calleeOf(statement) ?? -1)?.includes(caller) ?? false;
     if (!caller.body.some(isChosen)) return false;
     caller.body = caller.body.flatMap((statement) =>
-      isChosen(statement) ? expand(statement, caller, this.procedures.get(calleeOf(statement) as number) as Procedure) : [statement],
+      isChosen(statement)
+        ? expand(statement, caller, this.procedures.get(calleeOf(statement) as number) as Procedure)
+        : [statement],
     );
     return true;
   }

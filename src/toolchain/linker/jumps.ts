@@ -186,7 +186,8 @@ export function invertTests(procedure: Procedure): void {
     const end = body.findIndex((other, i) => i > away && !fallsThrough(other)) + 1;
     const [on, past] = [body.slice(at + 1, away), body.slice(away, end)];
     // A far jump takes a byte more, and so does one backwards.
-    const landsInPast = (jump: Node): boolean => isJump(jump) && past.some((one) => one.op === Op.Label && one.n === jump.n);
+    const landsInPast = (jump: Node): boolean =>
+      isJump(jump) && past.some((one) => one.op === Op.Label && one.n === jump.n);
     if (past.reduce((sum, one) => sum + sizeOf(one), 0) > SHORT_JUMP_BYTES || on.some(landsInPast)) continue;
     const label = newLabel();
     procedure.body = [

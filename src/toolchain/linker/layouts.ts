@@ -60,7 +60,11 @@ function usesByThing(world: World, methods: Methods): Map<Value, UsesByName> {
 function obstacleTo(thing: Thing, name: string, uses: Use[]): string | undefined {
   const isInherited = chainOf(thing)
     .slice(1)
-    .some((link) => (isThing(link) ? link.fields.get(name)?.values.length || link.others.values.length || link.natives?.includes(name) : !isNullish(link)));
+    .some((link) =>
+      isThing(link)
+        ? link.fields.get(name)?.values.length || link.others.values.length || link.natives?.includes(name)
+        : !isNullish(link),
+    );
   if (isInherited) return `"${name}" may be inherited`;
   const mindsBinding = (value: Value): boolean =>
     value.kind === Kind.Function &&
@@ -116,7 +120,9 @@ class Planner {
     const instances = this.free.filter((thing) => thing.maker?.slot(0).values.length === 1 && this.isSingle(thing));
     // A global outlives its object. So a literal's fields stay in it, unless it is kept by such an instance anyway.
     const kept = new Set(instances.flatMap(({ fields }) => [...fields.values()].flatMap(({ values }) => values)));
-    const literals = this.free.filter((thing) => !thing.maker && kept.has(thing) && !this.watched.has(thing) && this.isSingle(thing));
+    const literals = this.free.filter(
+      (thing) => !thing.maker && kept.has(thing) && !this.watched.has(thing) && this.isSingle(thing),
+    );
     for (const thing of [...instances, ...literals]) this.spread(thing);
     for (const thing of this.world.things) if (thing.maker?.procedure.isPacked) this.pack(thing);
   }
@@ -139,7 +145,11 @@ class Planner {
     for (const thing of free)
       for (const [name, uses] of this.usesOf(thing as Thing))
         for (const { node, receivers, mustStay } of uses)
-          if (node.op === Op.IndexSet && !mustStay && receivers.every((one) => free.has(one) && !(one as Thing).namesRead.has(name)))
+          if (
+            node.op === Op.IndexSet &&
+            !mustStay &&
+            receivers.every((one) => free.has(one) && !(one as Thing).namesRead.has(name))
+          )
             this.layouts.places.set(node, "nowhere");
   }
 
@@ -165,7 +175,11 @@ class Planner {
     const order: string[] = [];
     for (const member of group) {
       const obstacle = this.obstacleToPacking(member);
-      if (obstacle) return void unpacked.set(first.maker?.index as number, member === first ? obstacle : "it shares an access with an object that is not packed");
+      if (obstacle)
+        return void unpacked.set(
+          first.maker?.index as number,
+          member === first ? obstacle : "it shares an access with an object that is not packed",
+        );
       const uses = new Map(this.usesOf(member as Thing));
       for (const name of [...(member as Thing).initialisers.keys(), ...uses.keys()])
         if (uses.has(name) && !order.includes(name)) order.push(name);
@@ -181,12 +195,15 @@ class Planner {
   }
 
   private obstacleToPacking(value: Value): string | undefined {
-    if (!isThing(value) || !value.maker?.procedure.isPacked || this.layouts.singletons.has(value)) return "it is not marked";
+    if (!isThing(value) || !value.maker?.procedure.isPacked || this.layouts.singletons.has(value))
+      return "it is not marked";
     if (!this.free.includes(value) || value.isTested) return "it is listed, printed, or read by a computed key";
     if (!this.classes.makers.has(value.maker.index))
       return "it needs its prototype, is a base class too, or has a closure in its constructor";
     const fields = this.watched.get(value) ?? [];
-    const sharesField = [...this.watched].some(([other, its]) => other !== value && its.some((one) => fields.includes(one)));
+    const sharesField = [...this.watched].some(
+      ([other, its]) => other !== value && its.some((one) => fields.includes(one)),
+    );
     if (fields.includes("") || sharesField) return "the simulator could not tell it from an array";
     return this.usesOf(value)
       .map(([name, uses]) => obstacleTo(value, name, uses))

@@ -22,7 +22,10 @@ interface Branch {
 function isMergeable({ index, procedure, calls }: Branch): boolean {
   const { parameters } = procedure;
   if (index === 0 || !isMovable(procedure) || parameters >= ARGUMENTS_MAX) return false;
-  return calls.length <= CALLS_MAX && calls.every((call) => depthOf(call) < STACK_VALUES_MAX - 1 && !call.args.slice(1 + parameters).some(canThrow));
+  return (
+    calls.length <= CALLS_MAX &&
+    calls.every((call) => depthOf(call) < STACK_VALUES_MAX - 1 && !call.args.slice(1 + parameters).some(canThrow))
+  );
 }
 
 /** Makes room for the selector in the first slot, and gives the labels names that no other branch has. */

@@ -36,7 +36,8 @@ export function findMethods({ world, definitions }: Analysis): Methods {
   const known = new Map<Procedure, Map<Node, Node>>();
   const callOf = ({ node, activation: { procedure } }: Access, method: Activation): Node | undefined => {
     const isSure = world.valuesOf(node).every((value) => value.kind === Kind.Function && value.activation === method);
-    const call = isSure && isField(node) ? remember(known, procedure, () => callsByCallee(procedure)).get(node) : undefined;
+    const call =
+      isSure && isField(node) ? remember(known, procedure, () => callsByCallee(procedure)).get(node) : undefined;
     return call && call.op !== Op.Call8 && depthOf(call) < STACK_VALUES_MAX - 1 ? call : undefined;
   };
   const references = new Map<number, number>();

@@ -49,7 +49,8 @@ class Rewriter {
     const { procedure, plan } = this;
     const body = procedure.body.flatMap((statement) => {
       if (plan.classes.idle.has(statement)) return [];
-      if (!plan.world.reached.has(statement)) return this.isOurs && statement.op !== Op.Label ? [] : [withoutMarks(statement)];
+      if (!plan.world.reached.has(statement))
+        return this.isOurs && statement.op !== Op.Label ? [] : [withoutMarks(statement)];
       this.dropped = [];
       const rewritten = this.statement(statement);
       return [...checksOf(this.dropped, procedure, statement.place), ...rewritten];
@@ -79,7 +80,10 @@ class Rewriter {
     if (this.isOurs && ways !== undefined && ways !== (Way.On | Way.Away)) {
       this.dropped.push(...args);
       if (ways !== Way.Away) return ways === Way.On ? [] : [returnNothing()];
-      return [...(op === Op.JumpIfNoResult ? [made(Op.StoreResult, 0, [node(Op.Undefined)])] : []), made(Op.Jump, n, [])];
+      return [
+        ...(op === Op.JumpIfNoResult ? [made(Op.StoreResult, 0, [node(Op.Undefined)])] : []),
+        made(Op.Jump, n, []),
+      ];
     }
     const self = births.get(statement);
     return [made(op, n, args), ...(self ? [made(Op.StoreGlobal, self, [node(Op.Result)])] : [])];
@@ -171,7 +175,8 @@ export function specialise(analysis: Analysis): Map<number, string> {
   for (const [index, procedure] of procedures) {
     new Rewriter(plan, procedure).rewrite();
     const self = made.get(index);
-    if (self) procedure.body.unshift(node(Op.StoreGlobal, self, [node(procedure.shared.has(0) ? Op.Shared : Op.Local)]));
+    if (self)
+      procedure.body.unshift(node(Op.StoreGlobal, self, [node(procedure.shared.has(0) ? Op.Shared : Op.Local)]));
     if (classes.makers.has(index)) makeOwnObject(procedure, layouts.lengths.get(index));
     if (classes.bases.has(index) || methods.plain.has(index)) procedure.flags &= FLAG.hasRest;
   }

@@ -1,6 +1,21 @@
 // Removes stores to locals, by computing a value where it is used.
 import type { Node, Procedure } from "./code.js";
-import { copyOf, depthOf, fallsThrough, isField, isJump, isSame, Op, RESULT, slotRead, slotStored, slotWritten, STACK_VALUES_MAX, Trait, walk } from "./code.js";
+import {
+  copyOf,
+  depthOf,
+  fallsThrough,
+  isField,
+  isJump,
+  isSame,
+  Op,
+  RESULT,
+  slotRead,
+  slotStored,
+  slotWritten,
+  STACK_VALUES_MAX,
+  Trait,
+  walk,
+} from "./code.js";
 import { canThrow, checksOf, isRepeatable, readsMemory, residueOf } from "./effects.js";
 import { sizeOf } from "./encoding.js";
 import { Flow, has, impliedReads, slotsIn } from "./flow.js";
@@ -56,7 +71,8 @@ function isCheckedAnyway(body: Node[], from: number): boolean {
     let found: Node | undefined;
     walk(body[at], (part) => repeats(part) && (found ??= part));
     // That read now stands for the check.
-    if (found) Object.assign(found, { args: [object, ...found.args.slice(1)], traits: found.traits & ~Trait.NeverThrows });
+    if (found)
+      Object.assign(found, { args: [object, ...found.args.slice(1)], traits: found.traits & ~Trait.NeverThrows });
     if (found || (body[at].op === Op.IndexSet && isSame(body[at].args[0], object))) return true;
     const written = slotWritten(body[at]);
     if (!isPrivate(body[at]) || has(inputs, written as number)) break;

@@ -17,7 +17,9 @@ function canBeRead(receiver: Value): boolean {
 
 function isStable({ name, holders, isVolatile }: Access): boolean {
   if (name === undefined || isVolatile) return false;
-  return holders.every(({ changed, others, isReshaped }) => !changed.has(name) && !isReshaped && others.values.length === 0);
+  return holders.every(
+    ({ changed, others, isReshaped }) => !changed.has(name) && !isReshaped && others.values.length === 0,
+  );
 }
 
 function traitsOf(world: World, read: Node): number {
@@ -29,8 +31,14 @@ function traitsOf(world: World, read: Node): number {
   const accesses = world.accesses.get(read);
   if (!accesses) return 0;
   const neverThrows = accesses.every(({ receivers }) => receivers.values.every(canBeRead));
-  const mayBind = world.valuesOf(read).some(({ kind }) => kind === Kind.Function || kind === Kind.Native || kind === Kind.NativeFunction);
-  return (neverThrows ? Trait.NeverThrows : 0) | (accesses.every(isStable) ? Trait.Stable : 0) | (mayBind ? 0 : Trait.Repeatable);
+  const mayBind = world
+    .valuesOf(read)
+    .some(({ kind }) => kind === Kind.Function || kind === Kind.Native || kind === Kind.NativeFunction);
+  return (
+    (neverThrows ? Trait.NeverThrows : 0) |
+    (accesses.every(isStable) ? Trait.Stable : 0) |
+    (mayBind ? 0 : Trait.Repeatable)
+  );
 }
 
 export function markTraits(world: World): void {

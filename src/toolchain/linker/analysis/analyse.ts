@@ -71,7 +71,8 @@ export function analyse(image: Image, prepare: (procedure: Procedure) => void): 
   const calls: Calls = new Calls(
     world,
     heap,
-    (activation) => new Interpreter(world, heap, calls, activation, activation.index === DEFINITIONS ? isDefined : undefined).run(),
+    (activation) =>
+      new Interpreter(world, heap, calls, activation, activation.index === DEFINITIONS ? isDefined : undefined).run(),
     (instance) => initialiseInstance(world, instance),
   );
   initialiseGlobals(world);

@@ -31,7 +31,7 @@ export class Timing {
   constructor(private readonly world: World) {
     this.main = world.functionAt(MAIN);
     for (const activation of world.running) remember(this.activations, activation.procedure, () => []).push(activation);
-    for (let hasGrown = true; hasGrown; ) {
+    for (let hasGrown = true; hasGrown;) {
       hasGrown = false;
       for (const activation of world.running) {
         const own = activation.isRoot ? MANY : Number(activation === this.main);
@@ -126,7 +126,8 @@ export class Timing {
         for (const inner of (this.world.image.procedures.get(n) as Procedure).body) name(inner, time);
       });
     steps.forEach(({ statement }, time) => name(statement, time));
-    for (const [activation, time] of firstRun) firstRun.set(activation, Math.max(time, named.get(activation.index) ?? 0));
+    for (const [activation, time] of firstRun)
+      firstRun.set(activation, Math.max(time, named.get(activation.index) ?? 0));
   }
 
   /** When the object, or something made since that may hold it, is first put where older code could find it. */
@@ -147,8 +148,13 @@ export class Timing {
     };
     const isNew = (value: Value): boolean =>
       value.kind <= Kind.Null ||
-      (isThing(value) && value.births.length > 0 && value.births.every(({ activation }) => isWithin(activation) && this.counts.get(activation) === 1));
-    const publishes = ({ procedure, binders }: Activation, { at, value, into }: Activation["stores"][number]): boolean => {
+      (isThing(value) &&
+        value.births.length > 0 &&
+        value.births.every(({ activation }) => isWithin(activation) && this.counts.get(activation) === 1));
+    const publishes = (
+      { procedure, binders }: Activation,
+      { at, value, into }: Activation["stores"][number],
+    ): boolean => {
       const { op, args } = procedure.body[at];
       const isOwn = op === Op.IndexSet && args[0].n === 0 && (args[0].op === Op.Local || args[0].op === Op.Shared);
       if (isOwn && procedure.flags & FLAG.isConstructor && binders.size === 0) return false;
