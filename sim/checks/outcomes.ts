@@ -104,7 +104,9 @@ function switched(outcome: Outcome, fail: Fail): Check {
   const judge = (atMs: number): void => {
     hasBegun = true;
     const wrong = devices.find((device) => (running.get(device)?.size !== 0) !== (check === "on"));
-    if (wrong) fail(`${wrong}'s ${options.name ?? "output"} was ${check === "on" ? "off" : "on"}`, atMs);
+    if (!wrong) return;
+    const [name = options.name ?? "output"] = running.get(wrong) ?? [];
+    fail(`${wrong}'s ${name} was ${check === "on" ? "off" : "on"}`, atMs);
   };
   return {
     output({ t, device, name, on }) {

@@ -77,7 +77,7 @@ function checkOutputs(devices: ScenarioDevice[], options: Outcome["options"], re
 
 function readLine(line: string, refuse: (message: string) => never): Outcome {
   const text = line.trim();
-  const [name, span = "", ...words] = text.replace(/(?<=\d)\s+(?=(ms|s|m|h|d)(\.\.|\s|$))/gi, "").split(/\s+/);
+  const [name = "", span = "", ...words] = wordsOf(text, refuse);
   const check = lookUp(name, [...OUTCOME_CHECKS], "a check", refuse) as Outcome["check"];
   const [fromMs, toMs, extra] = span.split("..").map(parseDuration);
   if (fromMs === undefined || toMs === undefined || extra !== undefined)
@@ -87,9 +87,23 @@ function readLine(line: string, refuse: (message: string) => never): Outcome {
   return { check, fromMs, toMs, devices, options: Object.fromEntries(pairs), text };
 }
 
+/** A space ends a word, except before a time's unit or in a value such as `text="door shut"`, which loses its quotes. */
+function wordsOf(text: string, refuse: Refuse): string[] {
+  const words = text.match(/(?<!\S)[^\s=]+="[^"]*"(?!\S)|(?:\S|(?<=\d)\s+(?=(?:ms|s|m|h|d)(?:\.\.|\s|$)))+/gi) ?? [];
+  return words.map((word) => {
+    const [, key, value] = /^([^=]+)="([^"]*)"$/.exec(word) ?? [];
+    if (key !== undefined) return `${key}=${value}`;
+    if (/^[^=]+="/.test(word))
+      refuse(`${quote(word)} opens a quote that does not end the value. Write key="two words".`);
+    return word.replace(/\s+/g, "");
+  });
+}
+
 function readMap({ check, from = 0, to = Infinity, devices = [], ...options }: OutcomeEntry): Outcome {
   const span = `${formatDuration(from)}..${to === Infinity ? "" : formatDuration(to)}`;
-  const pairs = Object.entries(options).map((pair) => pair.join("="));
+  const pairs = Object.entries(options).map(([key, value]) =>
+    /\s/.test(value) ? `${key}="${value}"` : `${key}=${value}`,
+  );
   const text = [check, span, devices.join(","), ...pairs].filter(Boolean).join(" ");
   return { check, fromMs: from, toMs: to, devices, options, text };
 }

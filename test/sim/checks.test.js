@@ -154,6 +154,7 @@ describe("the checks of stated outcomes", () => {
     ],
     [leases, "holds 5s..18s d1", "holds 5s..20s d1", /lost the floor/],
     [turns, "pumps 0s..20s d1,d2", "pumps 0s..20s all", /d3 never ran/],
+    [turns, "off 0s..4s d1", "off 0s..20s d1", /d1's pump was on/],
     [healthyWith(...heaps(() => 9000)), "heap 0s..100s max=9000", "heap 0s..100s max=8999", /used 9000/],
     [
       healthyWith(...heaps((i) => (i < 3 ? 5000 : 9000))),

@@ -63,6 +63,22 @@ expect:
     );
   });
 
+  it("keeps the spaces of a quoted value, and shows a map as a line that means the same", () => {
+    const line = 'count 1s..9s d1 event=log text="shut  in 5 s, x=1" min=1';
+    const map = {
+      check: "count",
+      from: "1s",
+      to: "9s",
+      devices: "d1",
+      event: "log",
+      text: "shut  in 5 s, x=1",
+      min: 1,
+    };
+    const { outcomes } = scenarioOf({ duration: "1m", devices: 3, expect: [line, map] });
+    assert.deepEqual(outcomes[0].options, { event: "log", text: "shut  in 5 s, x=1", min: "1" });
+    assert.deepEqual(outcomes[1], outcomes[0]);
+  });
+
   const clean = "#> kept 5s..9s café\nduration: 10s\ndevices: [café, hall]\nevents:\n  - { at: 1s, crash: café }\n";
   const savedForms = {
     "a byte order mark": `\ufeff${clean}`,
@@ -105,6 +121,7 @@ expect:
     ["a state past its limit", event(`state: ${"é".repeat(33)}`), /:4: .*66 bytes/],
     ["an unknown check", stated("stedy 1s..9s d1"), /:3: .*Did you mean "steady"/],
     ["an outcome that could never fail", stated("count 1s..9s event=flsh max=0"), /:3: .*Did you mean "flash"/],
+    ["an open quote", stated('count 1s..9s text="door shut max=0'), /:3: .*opens a quote/],
     ["an outcome after the end", stated("steady 2m..3m all"), /:3: .*when the run is over/],
     ["an alias bomb", ["k0: &k0 [x]", ...aliases].join("\n"), /aliases expand the file/],
     ["deep nesting", `duration: ${"[".repeat(5000)}${"]".repeat(5000)}`, /nesting is too deep/],
