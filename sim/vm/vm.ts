@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { isOfChannel } from "../../src/gateway/updates/console-lines.js";
 import { CONSOLE_REPORT } from "../../src/protocol/tether/update-address.js";
 import type { Packet } from "../../src/toolchain/jacdac.js";
 import { compileRuntime, Runtime, RuntimeDown } from "../../src/toolchain/runtime.js";
@@ -214,7 +215,7 @@ export class Vm {
       this.heap = new Heap(this.runtime);
       this.calls = new NativeCalls(this.heap);
       if (this.options.heapBytes) this.heap.shrink(this.options.heapBytes);
-    } else if (line === `* Exception: ${CONSOLE_REPORT}`) {
+    } else if (line === `* Exception: ${CONSOLE_REPORT}` || isOfChannel(line)) {
       return;
     } else if (FAULT_LINE.test(line)) {
       this.faultLines.push(line.replace(/^[!*] +/, ""));

@@ -34,7 +34,7 @@ interface Flags {
 export function register(program: Command): void {
   program
     .command("campaign")
-    .description("Run random fleets under random faults, and check every guarantee and the recovery")
+    .description("run random fleets under random faults, and check every guarantee and the recovery")
     .option("--runs <n>", "how many runs", wholeNumber(1, SEED_MAX), 200)
     .option("--seed <n>", "the first run's seed; the others count up", wholeNumber(0, SEED_MAX), 1)
     .addOption(engineOption("node"))

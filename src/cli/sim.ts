@@ -29,7 +29,7 @@ interface Flags {
 export function register(program: Command): void {
   program
     .command("sim")
-    .description("Simulate a fleet, and check the guarantees")
+    .description("simulate a fleet, and check the guarantees")
     .argument("[scenario]", "a scenario file; without one, the project in this folder runs")
     .addOption(engineOption("vm"))
     .option("--seed <n>", "replaces the scenario's seed", wholeNumber(Number.MIN_SAFE_INTEGER))
