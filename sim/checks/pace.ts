@@ -8,6 +8,8 @@ import { soundIslands } from "./islands.js";
 const ROUNDS_WITHOUT_RECEIPT = 8;
 /** A fleet whose busiest board would have less load than this at its own interval can keep that interval. */
 const EASY_SHARE = 0.25;
+/** If its rounds also fit this share of it. On a long path of slow chips they may not, however idle each board is. */
+const FITTING_ROUND = 0.6;
 /** Looks in a row at which it may be slower than it need be. */
 const SLOW_LOOKS = 10;
 const TICKS_BETWEEN_LOOKS = 4;
@@ -22,6 +24,7 @@ export function noCollapse({ devices }: Scenario, subscription: string, conditio
   const pulses = new Map<string, EventOf<"pulse">>();
   const roundsSinceReceipt = new Map<string, number>();
   const shares = new Map<string, number>();
+  const tookMs = new Map<string, number>();
   const slowLooks = new Map<string, number>();
   let ticks = 0;
 
@@ -32,7 +35,8 @@ export function noCollapse({ devices }: Scenario, subscription: string, conditio
     const { possessor, wait } = pulses.get(names[0]) as EventOf<"pulse">;
     const intervalMs = Math.max(...names.map((name) => intervalOf(name) ?? 0));
     const share = Math.max(...names.map((name) => shares.get(name) ?? 0));
-    const isNeedless = wait > intervalMs && (share * wait) / intervalMs < EASY_SHARE;
+    const fits = names.every((name) => (tookMs.get(name) ?? 0) < FITTING_ROUND * intervalMs);
+    const isNeedless = wait > intervalMs && fits && (share * wait) / intervalMs < EASY_SHARE;
     const looks = isNeedless ? (slowLooks.get(possessor) ?? 0) + 1 : 0;
     slowLooks.set(possessor, looks);
     if (looks > SLOW_LOOKS) fail(`${possessor} still waits ${wait} ms, though every board could keep ${intervalMs} ms`);
@@ -56,7 +60,10 @@ export function noCollapse({ devices }: Scenario, subscription: string, conditio
       pulses.set(pulse.device, pulse);
       roundsSinceReceipt.set(pulse.device, (roundsSinceReceipt.get(pulse.device) ?? 0) + 1);
     },
-    receipt: ({ device }) => void roundsSinceReceipt.delete(device),
+    receipt({ device, t }) {
+      roundsSinceReceipt.delete(device);
+      tookMs.set(device, t - (pulses.get(pulses.get(device)?.possessor ?? device)?.t ?? t));
+    },
     load: ({ device, share }) => void shares.set(device, share),
     down: ({ device }) => [pulses, roundsSinceReceipt, shares].forEach((map) => map.delete(device)),
     tick: (nowMs) => void (++ticks % TICKS_BETWEEN_LOOKS === 0 && look(nowMs)),

@@ -33,7 +33,9 @@ export class Motor {
    */
   pace(needMs: number, isStrained: boolean): void {
     const leastMs = Math.min(needMs, this.lastNeedMs);
-    const shortestMs = this.waitMs / (isStrained ? STRAINED_STEP : STEP_MAX);
+    let shortestMs = this.waitMs / STEP_MAX;
+    // Only near its limit must a strained fleet feel its way.
+    if (isStrained) shortestMs = Math.max(shortestMs, Math.min(this.waitMs / STRAINED_STEP, needMs * 2 * HEADROOM));
     let waitMs = Math.min(this.waitMs, Math.max(shortestMs, needMs * HEADROOM));
     if (leastMs > CROWDED * this.waitMs && (isStrained || this.isSlowed()))
       waitMs = Math.min(Math.min(leastMs * HEADROOM, this.waitMs * STEP_MAX), SLOWED_WAIT_MS_MAX);
