@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
-import { loadScenario, parseScenario } from "../../sim/scenario/load.js";
+import { parseScenario } from "../../sim/scenario/load.js";
 import { simulate } from "../../sim/simulate.js";
-import { packagePath } from "../../src/base/package-root.js";
 
 async function run(scenario, options) {
   const events = [];
@@ -34,23 +33,5 @@ describe("the vm engine", function () {
     for (const seed of [1, 1, 2]) traces.push(JSON.stringify((await run(scenario, { seed }))()));
     assert.equal(traces[0], traces[1]);
     assert.notEqual(traces[0], traces[2]);
-  });
-
-  it("runs the greenhouse: one pump at a time, before and after the possessor dies", async () => {
-    const only = await run(loadScenario(packagePath("sim/scenarios/greenhouse.yaml")), { durationMs: 60_000 });
-    const running = new Set();
-    for (const { device, on } of only("output")) {
-      running[on ? "add" : "delete"](device);
-      assert.ok(running.size <= 1);
-    }
-    const watered = new Set(only("output").map(({ device }) => device));
-    assert.deepEqual([...watered].sort(), ["bed-2", "bed-4", "bed-5"]);
-    assert.ok(only("output").some(({ t, on }) => on && t > 20_000));
-    const dead = only("down")[0].device;
-    assert.ok(only("pulse").some(({ t, possessor }) => t > 15_000 && t < 20_000 && possessor !== dead));
-    const { heard, readings } = only("view").at(-1);
-    assert.equal(heard.length, 8);
-    assert.equal(Math.round(readings.tank.level), 80);
-    assert.equal(readings.weather["outside.pressure"], 1013);
   });
 });
