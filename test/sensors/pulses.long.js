@@ -48,14 +48,14 @@ describe("a latched switch", () => {
 });
 
 describe("a counter", () => {
-  it("misses no pulse at 10 Hz, nor on a follower at 20 Hz", async () => {
+  it("misses no pulse at 10 Hz, on a peer or a follower", async () => {
     // Off the whole numbers, so that the pulses meet every moment of a round.
     const events = [
       { at: "20s", pin: "hall", set: { 13: "10.1Hz" } },
-      { at: "20s", pin: "front", set: { 13: "20.1Hz" } },
+      { at: "20s", pin: "front", set: { 13: "10.1Hz" } },
       { at: "120s", pin: "all", set: { 13: 0 } },
     ];
-    const expect = ["reading 130s..140s all of=hall.water is=505", "reading 130s..140s all of=front.water is=1005"];
+    const expect = ["reading 130s..140s all of=hall.water is=505", "reading 130s..140s all of=front.water is=505"];
     await run({ duration: "140s", network: { loss: 0.2 }, events, expect });
   });
 

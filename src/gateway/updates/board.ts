@@ -20,6 +20,7 @@ export class Board {
   session: Session | undefined;
   /** While set, its tether is turned away, which gives its runtime a turn at the socket. */
   isShunned = false;
+  turnedAwayAtMs = -Infinity;
   /** An update or a repair has it. */
   isTaken = false;
   private dialledAtMs = -Infinity;

@@ -67,7 +67,9 @@ export class Boards {
   }
 
   isShunned(name: string): boolean {
-    return this.boards.get(name)?.isShunned ?? false;
+    const board = this.boards.get(name);
+    if (board?.isShunned) board.turnedAwayAtMs = performance.now();
+    return board?.isShunned ?? false;
   }
 
   close(): void {

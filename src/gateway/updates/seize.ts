@@ -26,6 +26,9 @@ export interface Seizing {
 const ASK_MS = 250;
 /** Two of the runtime's own dials, and Wi-Fi's joining. */
 const CONNECT_MS = 90_000;
+/** A board that keeps knocking is alive, but each dial of its runtime's may lose the socket to its tether. */
+const KNOCKING_CONNECT_MS = 300_000;
+const KNOCK_GAP_MS_MAX = 40_000;
 /** By then a working program has long been back in the roster. */
 const SHUN_AFTER_MS = 15_000;
 const CEDE_INTERVALS = 3;
@@ -100,7 +103,9 @@ export async function seize(board: Board, seizing: Seizing): Promise<Session | u
       if (session) return session;
       const waitedMs = performance.now() - busyAtMs;
       board.isShunned = waitedMs > SHUN_AFTER_MS && !board.isPresent();
-      if (waitedMs > CONNECT_MS + 2 * CEDE_INTERVALS * board.intervalMs()) throw new NotSeized(UNHEARD);
+      const isKnocking = performance.now() < board.turnedAwayAtMs + KNOCK_GAP_MS_MAX;
+      if (waitedMs > (isKnocking ? KNOCKING_CONNECT_MS : CONNECT_MS) + 2 * CEDE_INTERVALS * board.intervalMs())
+        throw new NotSeized(UNHEARD);
     }
   }
 

@@ -1,4 +1,4 @@
 import { startMember } from "systole";
 
-await startMember();
-for (;;);
+const member = await startMember();
+for (;;) member.isAlone();
