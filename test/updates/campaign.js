@@ -102,7 +102,7 @@ describe("a bad program", () => {
 
   for (const [program, fault, error] of [
     ["throws-at-start.ts", 0, /undone: Error: failed at the start at throws-at-start.ts:2/],
-    ["loops.ts", 0, /undone: InfiniteLoop at loops.ts:4/],
+    ["loops.ts", 0, /undone: InfiniteLoop .*at loops.ts:4/],
     ["throws-later.ts", 0, /undone: Error: failed after a while at throws-later.ts:5/],
     ["misbehaves.ts", 1, /undone: it did not join the roster/],
     ["misbehaves.ts", 2, /undone: a handler failed \(at misbehaves.ts:7\)/],
