@@ -107,7 +107,7 @@ function carryOut(driver: Driver, subscription: Subscription, command: Command):
   else if (verb === "want") {
     driver.poll();
     driver.leftMs = command.forMs as number;
-    driver.poll();
+    driver.wish();
   } else useFloor(subscription.floors.get(name) as UsedFloor, command);
   return true;
 }
@@ -152,7 +152,10 @@ export class Driver {
   }
 
   poll(): void {
-    if (this.leftMs <= 0) return;
+    if (this.leftMs > 0) this.wish();
+  }
+
+  wish(): void {
     const context = this.subscriptions[0].context;
     const nowMs = context.nowMs;
     if (this.ranAtMs >= 0) this.leftMs -= nowMs - this.ranAtMs;

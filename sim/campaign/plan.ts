@@ -121,7 +121,7 @@ function endingOf(plan: Plan): { endMs: number; events: PlannedEvent[]; expect: 
       atMs: calmAtMs,
       ...verb,
     })),
-    ...wishers.map((want) => ({ atMs: calmAtMs, want, for: "1ms" })),
+    ...wishers.map((want) => ({ atMs: calmAtMs, want, for: "0s" })),
     ...addsAt(ASK_AFTER),
     ...addsAt(2 * ASK_AFTER),
     { atMs: after(ASK_AFTER), request: asker, keep: true },

@@ -135,7 +135,7 @@ export const VERBS = Object.keys(verbs) as Verb[];
 
 const details = z.strictObject({
   erase: z.boolean().describe("reboot: it loses all that it stored."),
-  for: span.describe("freeze, want: for how long."),
+  for: time(0, DURATION_MS_MAX).describe("freeze, want: for how long. A want for 0s ends the wish."),
   oneway: z.boolean().describe("cut: only from the first device to the second."),
   device: name.describe("network: on this device's links only."),
   set: z

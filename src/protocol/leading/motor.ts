@@ -4,6 +4,8 @@ import { SLOWED_WAIT_MS_MAX } from "../base/limits.js";
 const CROWDED = 0.6;
 /** A lengthened wait is this many times what a round needs. */
 const HEADROOM = 2.5;
+/** It is shortened again only to this many: the receipts take as long to come down as the replies took to go up. */
+const RESTING_HEADROOM = 3.5;
 /** The most that one round changes the wait by. */
 const STEP_MAX = 2;
 /** A fleet that is still strained is near its limit, and one good round does not show that it has more to give. */
@@ -36,7 +38,7 @@ export class Motor {
     let shortestMs = this.waitMs / STEP_MAX;
     // Only near its limit must a strained fleet feel its way.
     if (isStrained) shortestMs = Math.max(shortestMs, Math.min(this.waitMs / STRAINED_STEP, needMs * 2 * HEADROOM));
-    let waitMs = Math.min(this.waitMs, Math.max(shortestMs, needMs * HEADROOM));
+    let waitMs = Math.min(this.waitMs, Math.max(shortestMs, needMs * RESTING_HEADROOM));
     if (leastMs > CROWDED * this.waitMs && (isStrained || this.isSlowed()))
       waitMs = Math.min(Math.min(leastMs * HEADROOM, this.waitMs * STEP_MAX), SLOWED_WAIT_MS_MAX);
     else if (needMs < CROWDED * this.intervalMs) waitMs = needMs * HEADROOM < this.intervalMs ? 0 : shortestMs;
