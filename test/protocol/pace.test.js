@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { strainOf } from "../../src/host/strain.js";
+import { Motor } from "../../src/protocol/leading/motor.js";
 import { floorAt, floorOf, fleetWithFloors, holders } from "../floor/bench.js";
 import { BenchFleet } from "../support/bench-fleet.js";
 
@@ -40,6 +41,12 @@ describe("the possessor's pace", () => {
     fleet.run(15_000);
     assert.ok(fleet.at("d5").waitMs() >= 1600);
     assert.deepEqual(causeAt(fleet, "d5"), ["d1", "load"]);
+  });
+
+  it("rests where a round leaves time for the receipts to come down", () => {
+    const motor = new Motor(100, 2000, 0);
+    for (let round = 0; round < 30; round++) motor.pace(140, true);
+    assert.equal(motor.waitMs, 490);
   });
 
   it("holds for dead members, and for loss", () => {

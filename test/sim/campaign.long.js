@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { planOf } from "../../sim/campaign/generate.js";
+import { tryPlan } from "../../sim/campaign/trial.js";
 import { systole } from "../support/commands.js";
 import { temporaryFolder } from "./support.js";
 
@@ -17,6 +19,13 @@ describe("systole campaign", () => {
     ]);
     assert.equal(status, 0, stderr);
     assert.match(stdout, /^400 runs[^]*Every recovery path was reached/);
+  });
+
+  it("keeps one possessor where a slow fleet returns to its interval in a burst of work", async () => {
+    for (const seed of [6821, 6843]) {
+      const { violations } = await tryPlan(planOf(seed, true), "node");
+      assert.doesNotMatch(violations.map(({ text }) => text).join(), /follows|roster/, `seed ${seed}`);
+    }
   });
 
   it("breaks none in a few runs on vm, and names the paths that these missed", async () => {

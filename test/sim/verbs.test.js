@@ -40,6 +40,17 @@ for (const engine of ["node", "vm"])
       assert.ok(Math.abs(off.t - on.t - 6500) < 50, `it ran for ${off.t - on.t} ms`);
     });
 
+    it("end a pump's run, and another's waiting, with a want for no time", async () => {
+      const events = [
+        { at: "9s", want: "d1", for: "1m" },
+        { at: "18s", want: "d2", for: "1m" },
+        { at: "20s", want: "d2", for: "0s" },
+        { at: "22s", want: "d1", for: "0s" },
+      ];
+      const [on, off, ...more] = await eventsOf({ duration: "32s", devices: 3, events }, engine, "output");
+      assert.deepEqual([on.device, off.device, Math.round(off.t / 100), more], ["d1", "d1", 220, []]);
+    });
+
     it("reach the subscription and the floor that they name", () => {
       const subscriptions = {
         north: { members: ["d1", "d2", "d3"] },

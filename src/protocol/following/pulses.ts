@@ -158,10 +158,11 @@ function writeOwnRecord(member: Member, parent: Edge | undefined): void {
   if (!parent || ((round.number - roster.sinceRound) & (CORRECTION_ROUNDS - 1)) === 0) assertOwnJoin(member, parent);
 }
 
-/** Judges the round that has ended by the share of it that this device spent computing. */
-function noteStrain(member: Member, lastStartMs: number, parent: Edge | undefined): void {
+/** Judges the share of the new round that this device would spend computing, if it had the last round's work. */
+function noteStrain(member: Member, lastDueMs: number, parent: Edge | undefined): void {
   const { context, exchange, round } = member;
-  const load = (context.busyMs - member.busyBeforeMs) / Math.max(context.nowMs - lastStartMs, round.waitMs);
+  const spanMs = Math.max(context.nowMs - lastDueMs, 0) + round.waitMs;
+  const load = (context.busyMs - member.busyBeforeMs) / spanMs;
   member.busyBeforeMs = context.busyMs;
   exchange.strainedRounds = load > STRAINED_LOAD ? STRAINED_ROUNDS : exchange.strainedRounds - 1;
   const flags = round.pulse[PulseAt.Flags];
@@ -203,7 +204,7 @@ function openEdges(member: Member, parent: Edge | undefined): void {
 /** Starts the round of a pulse that this device emits, or takes from `parent`. The roster is the pulse's already. */
 export function beginRound(member: Member, pulse: Bytes, parent: Edge | undefined): void {
   const { context, round, roster, leader } = member;
-  const lastStartMs = round.startedAtMs;
+  const lastDueMs = round.startedAtMs + round.waitMs;
   if (leader) leader.turnRound();
   const isNewReign = turnRound(member, pulse, parent ? parent.synapse.peerId : 0);
   becomeMember(member, parent);
@@ -211,7 +212,7 @@ export function beginRound(member: Member, pulse: Bytes, parent: Edge | undefine
   if (leader) countSilence(roster, readMemberSet(pulse, PulseAt.Alive));
   else if (round.hasFlag(PulseFlag.Flood)) round.addNote(Note.Follower, 0);
   startExchange(member, parent);
-  noteStrain(member, lastStartMs, parent);
+  noteStrain(member, lastDueMs, parent);
   context.observer.pulse(member.owner);
   if (member.assertions.length > 0) turnAssertions(member, isNewReign);
   writeOwnRecord(member, parent);
