@@ -85,7 +85,7 @@ export async function measureWire(): Promise<Figure[]> {
       datagrams / memberRounds,
       bytes / memberRounds,
       slowestMs,
-      charged.slowestMs,
+      charged.receipts > 0 ? charged.slowestMs : "none",
       3 * DELAY_MS * hops,
     ]);
   }

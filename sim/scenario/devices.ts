@@ -1,5 +1,6 @@
 import { findName } from "../../src/base/spelling.js";
 import type { YamlFile, YamlPath } from "../../src/yaml/file.js";
+import { DEFAULT_INTERVAL_MS, LEASE_INTERVALS } from "../../src/base/defaults.js";
 import { quote } from "../../src/base/words.js";
 import type { FloorConfig, SubscriptionConfig } from "../../src/protocol/base/config.js";
 import { boardCapacity, MEMBER_READINGS_MAX, MEMBERS_MAX } from "../../src/protocol/base/limits.js";
@@ -11,8 +12,6 @@ import { checkType, lookUp } from "./names.js";
 import { ROLES, type ScenarioDevice } from "./scenario.js";
 import type { DeviceEntry, ScenarioDocument } from "./schema.js";
 
-const DEFAULT_INTERVAL_MS = 1000;
-const LEASE_INTERVALS = 7;
 /** It gives the types `floor.master` and `floor.master.holder`, as in the CCCP paper. */
 const FLOOR_NAME = "master";
 

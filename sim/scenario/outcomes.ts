@@ -2,17 +2,19 @@ import { findName, fold } from "../../src/base/spelling.js";
 import { formatDuration, parseDuration } from "../../src/base/duration.js";
 import { quote } from "../../src/base/words.js";
 import { MEMBERS_MAX } from "../../src/protocol/base/limits.js";
+import type { TraceEvent } from "../../src/trace/events.js";
 import { lookUp, type Refuse } from "./names.js";
 import { type Outcome, OUTCOME_CHECKS, type ScenarioDevice, sensorNames, subscriptionNames } from "./scenario.js";
 import type { OutcomeEntry } from "./schema.js";
 
-const EVENT_KINDS =
-  "boot down action datagram pulse receipt view verdict message sent floor output pin drop flash heap panic log floor-message".split(
-    " ",
-  );
+// prettier-ignore
+const EVENT_KINDS: TraceEvent["event"][] = [
+  "boot", "down", "action", "datagram", "pulse", "receipt", "view", "verdict", "message", "sent",
+  "floor", "floor-message", "output", "pin", "drop", "flash", "heap", "load", "panic", "log",
+];
 const EVENT_FIELDS = [
   ..."event device subscription verb erase to bytes round possessor members wait state via heard".split(" "),
-  ..."assertion subject outcome reason level from type body by name held fence until on text direction skipped pin place".split(
+  ..."assertion subject outcome reason level from type body by name held fence until on text direction skipped pin place share".split(
     " ",
   ),
 ];

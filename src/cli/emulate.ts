@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { Emulator } from "../../sim/emulator/emulator.js";
 import { formatEndpoint } from "../base/address.js";
 import { writeFileAtomically } from "../base/atomic-file.js";
@@ -19,6 +19,7 @@ import { untilSignal } from "../host/run.js";
 import { collect } from "./common/arguments.js";
 import { consoleReader, printLine } from "./common/board-console.js";
 import { print } from "./common/output.js";
+import { cpuArgument } from "./common/sim-options.js";
 
 interface Options {
   fleet: string;
@@ -35,13 +36,8 @@ export function register(program: Command): void {
     .option("--fleet <path>", "the fleet file, or its folder", ".")
     .option("--state <file>", "its flash. One that exists is booted as it is (default: flash the board anew)")
     .option("--reading <sensor=value>", "what a sensor reads; may be repeated", collect, [])
-    .option("--cpu <factor>", "multiplies its computing time; 0 makes it instant", parseFactor, 1)
+    .option("--cpu <factor>", "multiplies its computing time; 0 makes it instant", cpuArgument, 1)
     .action(run);
-}
-
-function parseFactor(text: string): number {
-  if (!/^\d{1,2}(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Give a number from 0 to 99.");
-  return Number(text);
 }
 
 function parseReading(text: string, { name, sensors }: FleetDevice): [string, number] {

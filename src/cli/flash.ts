@@ -1,9 +1,10 @@
 import { relative } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { flashDevice, type FlashOptions } from "../flash/flash.js";
 import type { Progress } from "../flash/progress.js";
 import { findDevice, loadFleet } from "../fleet/fleet.js";
 import { printable } from "../base/words.js";
+import { parseBaud } from "./common/arguments.js";
 
 /** Every common USB bridge manages this. */
 const DEFAULT_BAUD = 460_800;
@@ -33,9 +34,4 @@ export function register(program: Command): void {
         console.log(`The image is ${printable(relative(".", left))}\nIt holds the fleet's key: keep it private.`);
       else console.log(`${printable(device.name)} is flashed.`);
     });
-}
-
-function parseBaud(text: string): number {
-  if (!/^[1-9]\d{3,6}$/.test(text)) throw new InvalidArgumentError("Give bits a second, such as 115200.");
-  return Number(text);
 }

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { findName } from "../base/spelling.js";
 import { OperationError } from "../base/errors.js";
 import { partsOfBuild } from "../flash/build-id.js";
@@ -9,6 +9,7 @@ import { projectBuilds, Shelf } from "../flash/shelf.js";
 import { findDevice, findFleetFile, loadFleet } from "../fleet/fleet.js";
 import { loadSecrets } from "../fleet/secrets.js";
 import type { BoardReport, Updates } from "../gateway/updates/updates.js";
+import { parseBaud } from "./common/arguments.js";
 import { consoleReader, printLine } from "./common/board-console.js";
 import { printJson, warn } from "./common/output.js";
 import { handOver, lastBuildOf } from "./desk/builds.js";
@@ -33,11 +34,6 @@ export function register(program: Command): void {
     .action((name: string, options: Options) =>
       options.port === undefined ? followGateway(name, options) : followCable(name, options.port, options),
     );
-}
-
-function parseBaud(text: string): number {
-  if (!/^[1-9]\d{3,6}$/.test(text)) throw new InvalidArgumentError("Give bits a second, such as 115200.");
-  return Number(text);
 }
 
 async function followCable(name: string, path: string, options: Options): Promise<void> {

@@ -4,6 +4,7 @@ import { loadSecrets } from "../fleet/secrets.js";
 import { fleetMembership } from "../gateway/membership.js";
 import { formatEndpoint, parseEndpoint } from "../base/address.js";
 import { parseDuration } from "../base/duration.js";
+import { DEFAULT_INTERVAL_MS } from "../base/defaults.js";
 import { InputError } from "../base/errors.js";
 import { HostDevice, type HostDeviceOptions } from "../host/host-device.js";
 import { keyFromEnvironment } from "../host/key.js";
@@ -15,8 +16,6 @@ import { INTERVAL_MS_MAX, INTERVAL_MS_MIN } from "../protocol/base/limits.js";
 import { collect } from "./common/arguments.js";
 import { Narrator } from "./common/narrator.js";
 import { print, warn } from "./common/output.js";
-
-const INTERVAL_MS = 1000;
 
 interface Options {
   name: string;
@@ -74,7 +73,7 @@ function membershipOf(options: Options): Membership {
   const intervalMs = options.interval === undefined ? undefined : parseInterval(options.interval);
   const file = options.fleet ?? findFleetFile(".");
   if (file === undefined) {
-    const subscriptions = [{ name: "default", intervalMs: intervalMs ?? INTERVAL_MS }];
+    const subscriptions = [{ name: "default", intervalMs: intervalMs ?? DEFAULT_INTERVAL_MS }];
     const key = keyFromEnvironment("Go to a folder with a fleet file");
     return { key, subscriptions, stateFile: options.state, sensorNames: [] };
   }

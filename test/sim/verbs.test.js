@@ -51,6 +51,11 @@ for (const engine of ["node", "vm"])
       assert.deepEqual([on.device, off.device, Math.round(off.t / 100), more], ["d1", "d1", 220, []]);
     });
 
+    it("count the load of boards whose time is charged", async () => {
+      const expect = ["count 0s..25s d1 event=load min=2 max=2"];
+      assert.equal((await eventsOf({ duration: "25s", cpu: 1, devices: 3, expect }, engine, "load")).length, 6);
+    });
+
     it("reach the subscription and the floor that they name", () => {
       const subscriptions = {
         north: { members: ["d1", "d2", "d3"] },

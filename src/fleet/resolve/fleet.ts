@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { formatDuration } from "../../base/duration.js";
+import { DEFAULT_INTERVAL_MS, LEASE_INTERVALS } from "../../base/defaults.js";
 import { quote } from "../../base/words.js";
 import { boardCapacity, hostCapacity, MEMBERS_MAX, READINGS_MAX } from "../../protocol/base/limits.js";
 import { PLACES_MAX } from "../../protocol/floor/rules.js";
@@ -12,8 +13,6 @@ import { resolveDevice, type Surroundings } from "./device.js";
 import { resolveGateway } from "./gateway.js";
 import { checkDistinct, locateAll, locateKeys, lookUp } from "./names.js";
 
-const DEFAULT_INTERVAL_MS = 1000;
-const LEASE_INTERVALS = 7;
 /** A request rides on one round and its votes on the next, and the holder must renew before the lease ends. */
 const LEASE_INTERVALS_MIN = 3;
 /** Scenarios and commands use these for roles. */

@@ -79,7 +79,7 @@ export const sensorSchema = z.discriminatedUnion("driver", [
   z.strictObject({
     driver: driver("switch", "A contact, read as 0 or 1."),
     pin,
-    activeLow: activeLow.describe("It reads 1 when the pin is connected to ground."),
+    activeLow: activeLow.describe("The pin is connected to ground for a reading of 1, or a pulse."),
     latch: z.boolean().optional().describe("It reads 1 until every member has had that reading."),
     every: basics.every,
     class: basics.class,

@@ -1,5 +1,6 @@
 import type { SubscriptionConfig } from "../../protocol/base/config.js";
 import { parseEndpoint } from "../../base/address.js";
+import { DEFAULT_INTERVAL_MS, LEASE_INTERVALS } from "../../base/defaults.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { HostDevice } from "../host-device.js";
 import { KEY_BYTES, keyFromEnvironment, parseKey } from "../key.js";
@@ -9,8 +10,6 @@ import { memberOf, type Shared } from "./member.js";
 import { type Sensor, startSensor } from "./sensors.js";
 import type { Member, MemberOptions, SubscriptionOptions } from "./types.js";
 
-const INTERVAL_MS = 1000;
-const LEASE_INTERVALS = 7;
 /** The longest that Node's timers wait. */
 const EVERY_MS_MAX = 2 ** 31 - 1;
 
@@ -60,7 +59,7 @@ function subscriptionsOf({
   const voted = subscriptions.flatMap(({ floors = [] }) => floors).find(({ voters }) => voters.includes(name));
   if (voted && stateFile === undefined)
     throw new InputError(`"${name}" votes on the floor "${voted.name}", so it must remember fences. Give a stateFile`);
-  return subscriptions.map(({ intervalMs = INTERVAL_MS, floors = [], ...rest }: SubscriptionOptions) => ({
+  return subscriptions.map(({ intervalMs = DEFAULT_INTERVAL_MS, floors = [], ...rest }: SubscriptionOptions) => ({
     ...rest,
     intervalMs,
     floors: floors.map(({ leaseMs = LEASE_INTERVALS * intervalMs, ...floor }) => ({ ...floor, leaseMs })),
