@@ -12,18 +12,31 @@ const PULSES_PER_DRAW = 10;
 const GROWTH_BYTES_MAX = 500_000;
 const SAMPLES = 12;
 
+/** What a snapshot finds alive. The heap's used size would also count gaps, and code that V8 optimises late. */
+async function liveBytes(inspector) {
+  const chunks = [];
+  const take = ({ chunk }) => chunks.push(chunk);
+  inspector.on("HeapProfiler.addHeapSnapshotChunk", take);
+  await inspector.send("HeapProfiler.takeHeapSnapshot");
+  inspector.off("HeapProfiler.addHeapSnapshotChunk", take);
+  const { snapshot, nodes } = JSON.parse(chunks.join(""));
+  const { node_fields: fields, node_types: types } = snapshot.meta;
+  const [typeAt, sizeAt] = [fields.indexOf("type"), fields.indexOf("self_size")];
+  let bytes = 0;
+  for (let at = 0; at < nodes.length; at += fields.length)
+    if (types[typeAt][nodes[at + typeAt]] !== "code") bytes += nodes[at + sizeAt];
+  return bytes;
+}
+
 /** The least of several samples, since a drawing can make garbage between a collection and the count. */
 async function liveMemory(inspector) {
-  const least = { usedSize: Infinity, nodes: Infinity, jsEventListeners: Infinity };
+  const least = { nodes: Infinity, jsEventListeners: Infinity };
   for (let sample = 0; sample < SAMPLES; sample++) {
     await inspector.send("HeapProfiler.collectGarbage");
-    const counts = {
-      ...(await inspector.send("Runtime.getHeapUsage")),
-      ...(await inspector.send("Memory.getDOMCounters")),
-    };
+    const counts = await inspector.send("Memory.getDOMCounters");
     for (const name of Object.keys(least)) least[name] = Math.min(least[name], counts[name]);
   }
-  return least;
+  return { ...least, bytes: await liveBytes(inspector) };
 }
 
 describe("the page's memory", () => {
@@ -61,7 +74,7 @@ describe("the page's memory", () => {
       const after = await measureAfter(PULSES);
       const report = `before ${JSON.stringify(before)}, after ${JSON.stringify(after)}`;
       console.log(`      ${report}`);
-      assert.ok(after.usedSize - before.usedSize < GROWTH_BYTES_MAX, report);
+      assert.ok(after.bytes - before.bytes < GROWTH_BYTES_MAX, report);
       assert.ok(after.nodes < 1.1 * before.nodes, report);
       assert.ok(after.jsEventListeners <= before.jsEventListeners, report);
       assert.deepEqual(faults, []);
