@@ -1,7 +1,11 @@
 import { readdirSync } from "node:fs";
 
 /** By target, the inputs in hex that once failed. */
-const FOUND = {};
+const FOUND = {
+  datagrams: [
+    "0a01090703020e3bac0014010001092d31d52317eab61401140102001428010903020014010a00010903020001c5ff2102746ff3575f5f220a01",
+  ],
+};
 
 describe("each fuzzed parser", () => {
   for (const file of readdirSync(new URL("targets", import.meta.url)))

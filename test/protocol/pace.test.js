@@ -69,6 +69,19 @@ describe("the possessor's pace", () => {
   });
 });
 
+describe("round numbers", () => {
+  it("begin again under a new reign before they run out", () => {
+    const fleet = ledByFirst({ size: 5 });
+    fleet.at("d1").round.number = 2 ** 32 - 3;
+    fleet.run(20_000);
+    const since = fleet.nowMs;
+    fleet.run(5000);
+    assert.ok(fleet.at("d5").round.number < 30);
+    assert.equal(fleet.eventsOf("receipt", { since }).length, 25);
+    assert.equal(new Set(fleet.eventsOf("pulse", { since }).map(({ possessor }) => possessor)).size, 1);
+  });
+});
+
 describe("slow links", () => {
   for (const [size, delayMs] of [
     [5, 200],

@@ -22,7 +22,7 @@ export interface Handover {
  * @packed
  */
 export class Possessor {
-  readonly reign: number;
+  reign: number;
   readonly motor: Motor;
   changes = new Changes();
   handover: Handover | undefined = undefined;

@@ -117,8 +117,11 @@ function emit(lead: Lead, possessor: Possessor): void {
   pulse[PulseAt.Weight] = weight;
   pulse[PulseAt.Rank] = isClaim ? possessor.rank : 0;
   pulse[PulseAt.Possessor] = roster.ownSlot;
+  // Numbers only rise within a reign, so where they are about to run out, another begins.
+  const isSpent = round.pulse[PulseAt.Number + 3] === 255;
+  if (isSpent) possessor.reign = randomId(member.context.platform);
   pulse.setAt(PulseAt.Reign, "i32", possessor.reign);
-  pulse.setAt(PulseAt.Number, "u32", round.number + 1);
+  pulse.setAt(PulseAt.Number, "u32", isSpent ? 1 : round.number + 1);
   pulse.setAt(PulseAt.Wait, "u32", possessor.motor.waitMs);
   pulse.setAt(PulseAt.RosterStamp, "i32", roster.stamp);
   // A successor has measured only its own branch, and the old root may be as far again.
