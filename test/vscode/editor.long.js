@@ -320,7 +320,12 @@ describe("the extension in a real VS Code", () => {
     await site.gateway.desk.press({ device: "bed-1", button: "flush" });
     await sees(page, ".panel .view-line", /flush.in.eco/);
     await onBoard("bed-1", "Restart a Board");
-    await sees(panel(), "#log", "bed-1 has restarted");
+    const hasRestarted = async () => {
+      // The editor forgets a tree's rows while it redraws them, and the command then has to ask.
+      if (await choice(/^bed-1/).isVisible()) await choose(/^bed-1/);
+      return panel().locator("#log", { hasText: "bed-1 has restarted" }).isVisible();
+    };
+    await until("bed-1 has restarted", hasRestarted, DEADLINE_MS);
   });
 
   it("updates a board from the tree, and puts its panic at its line", async () => {
