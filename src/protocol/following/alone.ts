@@ -20,7 +20,9 @@ export function pollAlone(member: Member): void {
   pulse[PulseAt.Flags] = 0;
   pulse[PulseAt.Possessor] = roster.ownSlot;
   pulse.setAt(PulseAt.Reign, "i32", context.boot);
-  pulse.setAt(PulseAt.Number, "u32", round.number + 1);
+  // Where half of the numbers are used up, its own reign starts them again.
+  const isSpent = round.reign !== context.boot && pulse[PulseAt.Number + 3] > 127;
+  pulse.setAt(PulseAt.Number, "u32", isSpent ? 1 : round.number + 1);
   pulse.setAt(PulseAt.Wait, "u32", member.intervalMs);
   turnRound(member, pulse, 0);
   member.readings.writeRecord(round, roster.recordAt(roster.ownSlot));
