@@ -27,6 +27,10 @@ export function trueDelivery(conditions: Conditions, isProject: boolean, fail: F
   const keyOf = (from: string | null, body?: string): string => JSON.stringify([from, body]);
   const thawAtMs = new Map<string | null, number>();
   let open: Send[] = [];
+  /** A refusal does not say whose it is, and a busy board may have later sends queued. Each excuses one that came before. */
+  let refusals: { device: string; t: number }[] = [];
+  const refusalOf = ({ device, sentAtMs }: Send): object | undefined =>
+    refusals.find((refusal) => refusal.device === device && refusal.t >= sentAtMs);
 
   function noteSend({ device, body = "", reliability, t }: ActionEvent): void {
     sendCounts.set(keyOf(device, body), (sendCounts.get(keyOf(device, body)) ?? 0) + 1);
@@ -45,9 +49,8 @@ export function trueDelivery(conditions: Conditions, isProject: boolean, fail: F
       open = open.filter((send) => send.device !== device);
       for (const receivers of deliveries.values()) if (receivers.has(device)) receivers.set(device, 0);
     },
-    drop({ device, reason }) {
-      const refused = REFUSALS.includes(reason) ? open.findLast((send) => send.device === device) : undefined;
-      if (refused) open = open.filter((send) => send !== refused);
+    drop({ device, reason, t }) {
+      if (REFUSALS.includes(reason)) refusals.push({ device, t });
     },
     message({ device, from, body }) {
       const receivers = deliveries.get(keyOf(from, body)) ?? new Map<string, number>();
@@ -63,13 +66,19 @@ export function trueDelivery(conditions: Conditions, isProject: boolean, fail: F
       const alike = open.filter((send) => send.device === device && send.body === body);
       if (outcome === "acknowledged" && new Set(by).size < (alike.length === 1 ? alike[0].needed : 1))
         fail(`${device} was told that ${JSON.stringify(body)} is acknowledged, by only ${by.length} devices`);
-      open = open.filter((send) => send !== alike[0]);
+      const ended = alike.length > 1 && refusalOf(alike[0]) ? alike.at(-1) : alike[0];
+      open = open.filter((send) => send !== ended);
     },
     tick(nowMs) {
-      for (const { device, body, sentAtMs } of open) {
+      refusals = refusals.filter(({ device, t }) => open.some((send) => send.device === device && send.sentAtMs <= t));
+      for (const send of open) {
+        const { device, body, sentAtMs } = send;
         const awakeAtMs = Math.max(sentAtMs, thawAtMs.get(device) ?? 0, thawAtMs.get(null) ?? 0);
-        if (nowMs > awakeAtMs + SEND_INTERVALS * conditions.paceMs + conditions.backlogMs)
-          fail(`${device} never learned how its send of ${JSON.stringify(body)} ended`);
+        if (nowMs <= awakeAtMs + SEND_INTERVALS * conditions.paceMs + conditions.backlogMs) continue;
+        const refusal = refusalOf(send);
+        if (!refusal) fail(`${device} never learned how its send of ${JSON.stringify(body)} ended`);
+        refusals = refusals.filter((other) => other !== refusal);
+        open = open.filter((other) => other !== send);
       }
     },
   };

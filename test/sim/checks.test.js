@@ -54,6 +54,8 @@ const split = [...rounds(0, 100, ["d1", "d2"]), ...rounds(0, 100, ["d3"])];
 const sending = action(5, "d1", "send", { body: "open sesame", reliability: "at-least-one" });
 const arrival = (second) => at(second, "d2", "message", { from: "d1", type: "door", body: "open sesame" });
 const acknowledged = at(6, "d1", "sent", { body: "open sesame", outcome: "acknowledged", by: ["d2"] });
+const queued = action(5, "d1", "send", { body: "queued", reliability: "all" });
+const refused = at(5.5, "d1", "drop", { reason: "sends-full" });
 const heaps = (bytesAt) => seconds(1, 10).map((i) => at(i * 10, "d1", "heap", { bytes: bytesAt(i) }));
 const healthyWith = (...events) => [...healthy, ...events];
 
@@ -81,6 +83,7 @@ describe("the checks of the guarantees", () => {
       /^4\..*by only 1/,
     ],
     ["a send that never ends", healthyWith(sending), /^4\..*never learned/],
+    ["two sends with one refusal between them", healthyWith(sending, queued, refused), /^4\..*never learned/],
     ["two holders", healthyWith(holding(5, "d1", 1, 12), holding(11, "d2", 2, 18)), /^5\..*both hold/],
     ["a fence that does not rise", healthyWith(holding(5, "d1", 4, 6), holding(7, "d2", 4, 9)), /^5\..*fence 4/],
     [
@@ -107,6 +110,10 @@ describe("the checks of the guarantees", () => {
     [
       "a message that arrives again after a reboot",
       healthyWith(sending, arrival(5.1), ...reboot, arrival(5.2), acknowledged),
+    ],
+    [
+      "a refusal while a later send is queued",
+      healthyWith(sending, queued, refused, at(7, "d1", "sent", { body: "queued", outcome: "timeout", by: [] })),
     ],
     ["a new holder once the last is down", healthyWith(holding(5, "d2", 1, 12), ...reboot, holding(6, "d1", 2, 13))],
     [
