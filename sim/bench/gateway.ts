@@ -82,7 +82,12 @@ function busyMsOf(pid: number): number {
 
 /** The command as JavaScript, as a package has it. In a checkout, the TypeScript loader would be measured too. */
 async function install(folder: string): Promise<string> {
-  await build({ entryPoints: [packagePath("src/**/*.ts")], outbase: packagePath(), outdir: folder, format: "esm" });
+  await build({
+    entryPoints: [packagePath("src/**/*.ts"), packagePath("devs/**/*.ts")],
+    outbase: packagePath(),
+    outdir: folder,
+    format: "esm",
+  });
   copyFileSync(packagePath("package.json"), join(folder, "package.json"));
   for (const name of ["node_modules", "boards"]) symlinkSync(packagePath(name), join(folder, name));
   return join(folder, "src/cli/main.js");
