@@ -72,6 +72,9 @@ describe("a simulation's page tells the truth", () => {
         ["b1", "a1, b1 and c1"],
         ["e1", "d1, e1 and f1"],
       ]) {
+        // The page shows a side before its roster has shed the others, whom a send to all would wait for.
+        const lastPulse = () => events.findLast((event) => event.event === "pulse" && event.device === device);
+        await until(`${device}'s side is its roster`, () => lastPulse().members.length === 3);
         await user.pick(device);
         await user.send("alarm", `from ${device}`, "all");
         await user.sees("#log", `From the page: ${device} sends alarm “from ${device}”.`);

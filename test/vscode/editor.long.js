@@ -194,6 +194,9 @@ describe("the extension in a real VS Code", () => {
         device: "hay",
       });
 
+      // Otherwise the rows of this connection could be taken for those of the next.
+      await command("Systole: Stop Watching");
+      await row("hay").waitFor({ state: "detached" });
       await command("Systole: Forget a Gateway's Token");
       await answer("Forget a gateway's token", gateway.url);
       await command("Systole: Connect to a Gateway");
