@@ -211,14 +211,17 @@ describe("the extension in a real VS Code", () => {
   });
 
   it("runs none of the project's code until the workspace is trusted", async () => {
-    await command("Systole: Simulate");
-    await sees(page, ".notification-toast", "Simulating runs this workspace's code");
-    await command("Systole: Flash a Board");
-    await sees(page, ".notification-toast", "Flashing runs this workspace's code");
-    await command("Systole: Check the Project");
-    await toast("Checking runs this workspace's code");
-    await command("Systole: Update Boards");
-    await toast("Updating runs this workspace's code");
+    for (const [title, doing] of [
+      ["Simulate", "Simulating"],
+      ["Flash a Board", "Flashing"],
+      ["Check the Project", "Checking"],
+      ["Update Boards", "Updating"],
+    ]) {
+      await command(`Systole: ${title}`);
+      // The editor shows no fourth toast within 800 ms, but its list has them all.
+      await command("Notifications: Show Notifications");
+      await sees(page, ".notifications-center .monaco-list-row", `${doing} runs this workspace's code`);
+    }
     await command("Notifications: Clear All Notifications");
     await command("Workspaces: Manage Workspace Trust");
     await page
