@@ -135,6 +135,8 @@ describe("a gateway's page tells the truth", () => {
   it("still shows a removed board after the gateway has restarted", async () => {
     await gw.close();
     await user.sees("#mode", "Stale");
+    const overflow = await user.page.locator("#device-heading").evaluate((h2) => h2.scrollWidth - h2.clientWidth);
+    assert.equal(overflow, 0, "the picker covers the heading's (stale)");
     gw = await gateway(place, "gw", [beds["bed-1"]]);
     await user.sees("#mode", "Live");
     await agreesWithStatus("bed-2", "removed");
