@@ -53,6 +53,7 @@ export class Switchboard extends VirtualNetwork {
       },
       waitMs: INTERVAL_MS,
       tripMs: 10,
+      round: { isStrained: () => false },
       routeTo: (_rider, slot, payload) => this.#route(name, this.slots[slot], payload),
       route: (_rider, to, payload) =>
         this.slots.forEach((peer, slot) => to.has(slot) && this.#route(name, peer, payload)),

@@ -105,6 +105,83 @@ describe("slow links", () => {
   });
 });
 
+/** How many of the datagrams of the next while repeat an earlier one, as a share. */
+function copiesIn(fleet, forMs) {
+  Object.assign(fleet, { tap: true, datagrams: [] });
+  fleet.run(forMs);
+  const distinct = new Set(fleet.datagrams.map(({ datagram }) => Buffer.from(datagram).toString("hex")));
+  return 1 - distinct.size / fleet.datagrams.length;
+}
+
+describe("copies of datagrams", () => {
+  it("last as long as the loss that they hide, and little longer", () => {
+    const fleet = new BenchFleet({ size: 6, topology: "star", loss: 0.2, delayMs: 120 });
+    fleet.run(200_000);
+    assert.ok(copiesIn(fleet, 30_000) > 0.6);
+    fleet.loss = 0;
+    fleet.run(28_000);
+    assert.equal(copiesIn(fleet, 10_000), 0);
+  });
+
+  it("stand in for the retries that busy boards have no time for", () => {
+    const fleet = ledByFirst({ size: 9, topology: "grid" });
+    for (const { config } of fleet.nodes) config.costMs = 25;
+    fleet.loss = 0.3;
+    fleet.run(20_000);
+    const since = fleet.nowMs;
+    fleet.run(60_000);
+    assert.ok(fleet.eventsOf("receipt", { since }).length >= 0.95 * fleet.eventsOf("pulse", { since }).length);
+  });
+
+  it("are not sent for one burst of loss", () => {
+    const fleet = ledByFirst({ size: 3, topology: "line", delayMs: 100 });
+    fleet.until("a round begins", () => fleet.at("d1").round.startedAtMs === fleet.clockOf(fleet.node("d1")), 2000);
+    fleet.loss = 1;
+    fleet.run(150);
+    fleet.loss = 0;
+    assert.equal(copiesIn(fleet, 10_000), 0);
+  });
+});
+
+describe("a fleet that was short of time", () => {
+  it("knows within five rounds that it is no longer, however long its line", () => {
+    const fleet = ledByFirst({ size: 12, topology: "line" });
+    fleet.node("d12").config.costMs = 200;
+    fleet.run(10_000);
+    assert.ok(fleet.at("d1").round.isStrained());
+    fleet.node("d12").config.costMs = 0;
+    fleet.until("the pulse stops saying so", () => !fleet.at("d1").round.isStrained(), 6000);
+  });
+
+  it("does not sit out a long wait for a possessor that has started afresh", () => {
+    const fleet = ledByFirst({ size: 3, topology: "line" });
+    fleet.node("d1").config.costMs = 5000;
+    fleet.until("the wait is long", () => fleet.at("d3").waitMs() >= 8000, 60_000);
+    fleet.node("d1").config.costMs = 0;
+    fleet.reboot("d1", { erase: true });
+    fleet.run(1000);
+    fleet.until("it is whole", () => fleet.isFormed(), 12_000);
+  });
+});
+
+describe("a floor in a fleet that has slowed down", () => {
+  it("is won and kept, though a claim that rides with the replies is nearly a lease old", () => {
+    const voters = ["d1", "d2", "d3", "d4", "d5"];
+    const fleet = fleetWithFloors({ size: 5, topology: "line", floorsOf: () => [floorOf(voters)] });
+    fleet.at("d1").cede("d1");
+    fleet.run(3000);
+    fleet.delayMs = 100;
+    fleet.node("d1").config.costMs = 2900;
+    fleet.run(40_000);
+    assert.ok(fleet.at("d1").waitMs() > 7000);
+    fleet.until("a round begins", () => !fleet.at("d5").round.hasReceipt, 20_000);
+    fleet.run(1000);
+    floorAt(fleet, "d5").request();
+    fleet.until("it holds the floor", () => holders(fleet).length === 1, 35_000);
+    assert.ok(!fleet.runUntil(() => holders(fleet).length === 0, 60_000));
+  });
+});
+
 describe("forming", () => {
   it("takes each of 32 boards few handshakes", () => {
     const fleet = new BenchFleet({ size: 32 });

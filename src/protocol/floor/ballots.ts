@@ -18,7 +18,7 @@ function fenceFor(ballots: Claim[], claims: Claim[], waiter: Claim): number {
   const release = findClaim(claims, waiter[At.Terms], Kind.Released);
   const last = findClaim(ballots, waiter[At.Terms], Kind.Waiting);
   const guess = release && release[At.Fence] > 0 ? release[At.Fence] + 1 : waiter[At.Fence];
-  if (!last || last[At.Outcome] !== Outcome.Open) return guess;
+  if (!last || (last[At.Outcome] !== Outcome.Open && last[At.Token] !== waiter[At.Token])) return guess;
   return Math.max(guess, Math.max(last[At.Fence], last[At.Spent] + 1));
 }
 
@@ -29,7 +29,8 @@ export function drawBallots(ballots: Claim[], claims: Claim[]): Claim[] {
     const repeated = ballot.slice(0);
     repeated[At.Stamp] = ballot[At.NewStamp];
     // A waiter stays on the ballot until it wins or withdraws: a change would split the voters' promises.
-    joinClaim(claims, repeated, kindOf(ballot) === Kind.Waiting);
+    const rival = findClaim(claims, ballot[At.Terms], Kind.Waiting);
+    joinClaim(claims, repeated, kindOf(ballot) === Kind.Waiting && !!rival && rival[At.Token] !== ballot[At.Token]);
   }
   for (const claim of claims) if (kindOf(claim) === Kind.Waiting) claim[At.Fence] = fenceFor(ballots, claims, claim);
   return claims.filter((claim) => deservesBallot(claims, claim));

@@ -79,6 +79,20 @@ function learnHolder(floor: Tenancy, ballot: Claim): void {
   noteHolder(floor, ballot[At.Device], ballot[At.Token], fence);
 }
 
+/**
+ * A claim that rode up with the replies is a wait old when it is voted on. If that leaves no time to renew the lease,
+ * the waiter lets it pass, and claims again just before the next pulse.
+ */
+function takeWin(floor: Tenancy, ballot: Claim, untilMs: number): void {
+  const { carrier, state } = floor;
+  if (untilMs > floor.context.nowMs + Math.min(2 * carrier.tripMs, state[State.LeaseMs] / 3)) {
+    waitOut(floor, ballot[At.SettleMs]);
+    return becomeHolder(floor, ballot[At.Fence], untilMs);
+  }
+  state[State.News] = Math.floor(carrier.round.startedAtMs + carrier.waitMs * 0.95 - carrier.tripMs);
+  wake(floor);
+}
+
 /** Acts on a ballot, with this floor's terms, that a majority has just carried. */
 export function takeResult(floor: Tenancy, ballot: Claim): void {
   const state = floor.state;
@@ -88,12 +102,11 @@ export function takeResult(floor: Tenancy, ballot: Claim): void {
   }
   learnHolder(floor, ballot);
   const untilMs = leaseEndMs(floor, ballot[At.Stamp]);
-  if (ballot[At.Token] !== state[State.Token] || untilMs <= Math.max(state[State.UntilMs], floor.context.nowMs)) return;
-  if (state[State.Fence] !== 0) {
+  if (ballot[At.Token] !== state[State.Token]) return;
+  if (state[State.Fence] === 0) {
+    if (kindOf(ballot) === Kind.Waiting) takeWin(floor, ballot, untilMs);
+  } else if (untilMs > Math.max(state[State.UntilMs], floor.context.nowMs)) {
     state[State.UntilMs] = untilMs;
     tell(floor, "renewed");
-  } else if (kindOf(ballot) === Kind.Waiting) {
-    waitOut(floor, ballot[At.SettleMs]);
-    becomeHolder(floor, ballot[At.Fence], untilMs);
   }
 }

@@ -139,7 +139,7 @@ export class Keeper implements Constituent {
       review(floor);
       pollRequest(floor);
       if (floor.state[State.Fence] !== 0) pollPlea(floor);
-      if (floor.state[State.News] !== 0) sendNews(floor);
+      if (floor.state[State.News] !== 0 && floor.context.isDue(floor.state[State.News])) sendNews(floor);
     }
   }
 

@@ -1,6 +1,7 @@
 // A renewal takes two whole rounds, which slow or lossy links may never give. So a holder whose lease is half gone
 // asks the voters directly. It is the same vote on the same claim: only the way differs.
 import type { Bytes } from "../base/bytes.js";
+import { MEMBERS_MAX } from "../base/limits.js";
 import { noMembers } from "../base/member-set.js";
 import { Service } from "../following/rider.js";
 import { At, CLAIM_BYTES, Kind, kindOf, Outcome, readClaims, writeClaims } from "./claim.js";
@@ -20,9 +21,10 @@ export function pollPlea(floor: Tenancy): void {
   const { context, carrier, state, voters } = floor;
   const leaseMs = state[State.LeaseMs];
   if (!context.isDue(Math.max(state[State.UntilMs] - leaseMs / 2, state[State.PleadAtMs]))) return;
-  state[State.PleadAtMs] = context.nowMs + Math.max(leaseMs / TRIES_A_LEASE, carrier.tripMs / 2);
+  state[State.PleadAtMs] = context.nowMs + Math.max(leaseMs / TRIES_A_LEASE, Math.min(carrier.tripMs, leaseMs / 5));
   context.wake(state[State.PleadAtMs]);
   let plea = floor.plea;
+  let most = MEMBERS_MAX;
   // Votes add up only on one stamp, so a plea is repeated for as long as it could still lengthen the lease.
   if (!plea || leaseEndMs(floor, plea[At.Stamp]) < Math.max(state[State.UntilMs] + 1, context.nowMs + leaseMs / 4)) {
     const head = state[State.Head] | Kind.Held;
@@ -41,13 +43,17 @@ export function pollPlea(floor: Tenancy): void {
       0,
     ];
     floor.plea = plea;
+    // Where time is short, the first try is for just a majority.
+    if (carrier.round.isStrained()) most = (voters.length >> 3) + 1;
     vote(floor, plea);
     if (plea[At.Outcome] !== Outcome.Open) return takeResult(floor, plea);
   }
   const slots = noMembers();
-  for (let at = 0; at < voters.length; at += 4) {
+  for (let at = 0; at < voters.length && most > 0; at += 4) {
     const slot = carrier.roster.slotOf(voters.getAt(at, "i32"));
-    if (slot >= 0) slots.add(slot);
+    if (slot < 0 || plea[At.VotesLow + (at >> 7)] & (1 << ((at >> 2) & 31))) continue;
+    slots.add(slot);
+    most--;
   }
   carrier.route(Service.Floors, slots, writeClaims(floor.polling.emptyCargo(), 0, [plea]) as Bytes);
 }

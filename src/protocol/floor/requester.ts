@@ -4,13 +4,11 @@ import { Channel } from "../groups/message.js";
 import { sendsLeft } from "../groups/outbox.js";
 import { groupOf } from "../groups/tuple.js";
 import { Body, bodyOf, Grant, sendMessage, Verb } from "./messages.js";
-import { DRIFT_MARGIN, FENCE_MAX } from "./rules.js";
+import { ASK_WAITS, DRIFT_MARGIN, FENCE_MAX } from "./rules.js";
 import type { Tenancy } from "./state.js";
 import { holderSlot, State, Wish } from "./state.js";
 import { becomeHolder, isWanted, outputsNeed, queueRelease, stampNow, tell, waitOut, withdraw } from "./tenure.js";
 
-/** A granted lease counts from the asking, so a request is renewed before much of one is gone. */
-const ASK_WAITS = 2;
 /** How often those ask again whose turn is not next. The holder's application may prefer one of them. */
 const QUEUE_WAITS = 8;
 
@@ -39,7 +37,9 @@ export function pollRequest(floor: Tenancy): void {
   const state = floor.state;
   if (state[State.Fence] !== 0 || (state[State.Wish] !== Wish.Asked && !outputsNeed(floor))) return stopAsking(floor);
   if (floor.asking || state[State.IsShy] || holderSlot(floor) < 0) return;
-  const waits = state[State.FirstWaiter] === context.id ? ASK_WAITS : QUEUE_WAITS;
+  // Where time is short, those that began to wait together do not ask together.
+  const queueWaits = QUEUE_WAITS + (carrier.round.isStrained() ? carrier.roster.ownSlot & 15 : 0);
+  const waits = state[State.FirstWaiter] === context.id ? ASK_WAITS : queueWaits;
   if (!context.isDue(state[State.AskedAtMs] + waits * carrier.waitMs)) return;
   if (sendsLeft(floor.groups, Channel.Floors) > 0) ask(floor);
 }

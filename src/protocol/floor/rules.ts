@@ -16,6 +16,9 @@ export const SWITCH_MS = 100;
 /** An output's wish lapses after this many waits. A change of possessor can leave a program without rounds for four. */
 export const WISH_WAITS = 5;
 
+/** A granted lease counts from the asking, so a request is renewed before much of one is gone. */
+export const ASK_WAITS = 2;
+
 /** One day: far below the range of a stamp, and the longest that a grant can be repeated. */
 export const LEASE_MS_MAX = 86400000;
 

@@ -89,7 +89,7 @@ export const enum State {
   Released,
   ReleasedFence,
   ReleasedAtMs,
-  /** 1 while it has a release or a new wish that the possessor should hear of before the next reply. */
+  /** From when the possessor should hear of its claims, ahead of the next reply: 1 for at once, 0 for not at all. */
   News,
 
   AskedAtMs,

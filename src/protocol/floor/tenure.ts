@@ -1,6 +1,6 @@
 import { randomId } from "../base/context.js";
 import { invariant } from "../base/invariant.js";
-import { RESTART_MS } from "./rules.js";
+import { ASK_WAITS, RESTART_MS } from "./rules.js";
 import type { FloorChange, Tenancy } from "./state.js";
 import { Candidacy, State, Wish } from "./state.js";
 
@@ -120,7 +120,10 @@ export function review(floor: Tenancy): void {
   } else if (state[State.Token] === 0) {
     standAgain(floor);
     state[State.OriginMs] = context.nowMs;
-    state[State.AskedAtMs] = -Infinity;
+    // Where time is short, the claim finds out for free whose turn is next.
+    state[State.AskedAtMs] = floor.carrier.round.isStrained()
+      ? context.nowMs - ASK_WAITS * floor.carrier.waitMs
+      : -Infinity;
     state[State.News] = 1;
   }
 }

@@ -11,6 +11,7 @@ import type { Member } from "./member.js";
 import { Standing } from "./member.js";
 import { PulseAt } from "./pulse-frame.js";
 import { compareRemovals } from "./removal-gossip.js";
+import { hasten } from "./standing.js";
 
 const enum BeaconAt {
   Flags = 5,
@@ -110,6 +111,8 @@ export function receiveBeacon(member: Member, edge: Edge, beacon: Bytes): boolea
   const flags = beacon[BeaconAt.Flags];
   const digest = beacon.getAt(BeaconAt.Digest, "i32");
   compareRemovals(member, edge, digest);
+  if (beacon.getAt(BeaconAt.Reign, "i32") !== member.round.reign)
+    hasten(member, edge, beacon.getAt(BeaconAt.Wait, "u32"));
   // A neighbour is left in peace only once it has the same removals: they may call it in.
   if (standing === Standing.Out && digest === member.removals.digest) edge.tie = Tie.Out;
   else if (edge.tie === Tie.Out) edge.tie = Tie.None;

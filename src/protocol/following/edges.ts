@@ -100,6 +100,8 @@ export class Exchange {
   strainedRounds = 0;
   /** This member is short of time, or the pulse says that one is. */
   isSparing = false;
+  /** One of its links needs copies. */
+  hasBadLink = false;
 
   constructor(synapses: Synapse[]) {
     for (const synapse of synapses) this.table.push(new Edge(synapse));

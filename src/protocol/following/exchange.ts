@@ -19,6 +19,8 @@ const STRAINED_TRIES_A_ROUND = 5;
 const PATIENT_TRIES = 3;
 /** By this share of the wait a round is late, and members share what they have, so that it is in everyone's view. */
 const SHARING_WAITS = 0.6;
+/** The same where boards are busy and links lose nothing, so that what is missing most likely lies in a queue. */
+const PATIENT_WAITS = 0.75;
 /** About the time that a link takes to send a long datagram. */
 const BUSY_GAP_MS = 2;
 /** A longer reply is passed on by a poll at the same instant, when a board's heap no longer holds two copies of it. */
@@ -28,9 +30,10 @@ const LONG_REPLY_BYTES = 600;
 export function startExchange(member: Member, parent: Edge | undefined): void {
   const { context, round, exchange, tripMs, waitMs } = member;
   const slackMs = Math.min(Math.max(waitMs / 50, 10), 200);
-  const lateMs = tripMs * (round.hasFlag(PulseFlag.Flood) ? 2 : 1.25) + slackMs;
-  exchange.lateAtMs = context.nowMs + Math.min(lateMs, waitMs * SHARING_WAITS);
-  exchange.viewAtMs = context.nowMs + Math.min(waitMs * 0.9, tripMs * 4 + 10000);
+  const isPatient = round.hasFlag(PulseFlag.Strained) && !exchange.hasBadLink;
+  const lateMs = tripMs * (isPatient || round.hasFlag(PulseFlag.Flood) ? 2 : 1.25) + slackMs;
+  exchange.lateAtMs = context.nowMs + Math.min(lateMs, waitMs * (isPatient ? PATIENT_WAITS : SHARING_WAITS));
+  exchange.viewAtMs = context.nowMs + Math.min(waitMs * (isPatient ? 1 : 0.9), tripMs * 4 + 10000);
   exchange.parent = parent;
   exchange.echoMs = round.pulse.getAt(PulseAt.Clock, "u16") - context.nowMs;
   exchange.branchTripMs = 0;

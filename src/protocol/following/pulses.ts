@@ -5,7 +5,6 @@ import { randomId } from "../base/context.js";
 import { invariant } from "../base/invariant.js";
 import type { MemberSet } from "../base/member-set.js";
 import { onlyMember, readMemberSet } from "../base/member-set.js";
-import { isLossy } from "../synapse/synapse.js";
 import { assertOwnJoin, ownEntry, turnAssertions } from "./assertions.js";
 import { BeaconFlag, sendBeacon } from "./beacons.js";
 import type { Edge } from "./edges.js";
@@ -18,18 +17,11 @@ import { ChangeAt, changeOffset, PulseAt, PulseFlag, readSection, sectionEnd } f
 import { compareRemovals } from "./removal-gossip.js";
 import { fetchRoster } from "./roster-transfer.js";
 import { countSilence, revise } from "./roster.js";
-import { becomeMember, becomeOut } from "./standing.js";
+import { becomeMember, becomeOut, hasten } from "./standing.js";
+import { noteStrain, watchLink } from "./strain.js";
 
 /** Rounds between a member's requests to have its entry corrected. */
 const CORRECTION_ROUNDS = 4;
-/** A device that computed for more than this share of a round says that it is short of time. */
-const STRAINED_LOAD = 0.25;
-/** A late reply must still say so. */
-export const STRAINED_ROUNDS = 3;
-/** A pulse may wait in a busy board's queue, so silence means less. */
-const STRAINED_BEATS = 1.5;
-/** Where a round has time for fewer round trips than this, a lost datagram cannot be made good by retries. */
-const RETRY_TRIPS = 6;
 
 function isClaim(pulse: Bytes): boolean {
   return (pulse[PulseAt.Flags] & PulseFlag.Claim) !== 0;
@@ -119,6 +111,7 @@ export function receivePulse(member: Member, edge: Edge, pulse: Bytes): boolean 
     if (number === round.number && member.isMember) receiveDuplicate(member, edge, pulse);
     if (number <= round.number) return true;
   } else if (!prefers(member, pulse, reign)) {
+    hasten(member, edge, pulse.getAt(PulseAt.Wait, "u32"));
     sendBeacon(member, edge, BeaconFlag.Answer);
     return true;
   }
@@ -158,21 +151,6 @@ function writeOwnRecord(member: Member, parent: Edge | undefined): void {
   if (!parent || ((round.number - roster.sinceRound) & (CORRECTION_ROUNDS - 1)) === 0) assertOwnJoin(member, parent);
 }
 
-/** Judges the share of the new round that this device would spend computing, if it had the last round's work. */
-function noteStrain(member: Member, lastDueMs: number, parent: Edge | undefined): void {
-  const { context, exchange, round } = member;
-  const spanMs = Math.max(context.nowMs - lastDueMs, 0) + round.waitMs;
-  const load = (context.busyMs - member.busyBeforeMs) / spanMs;
-  member.busyBeforeMs = context.busyMs;
-  exchange.strainedRounds = load > STRAINED_LOAD ? STRAINED_ROUNDS : exchange.strainedRounds - 1;
-  const flags = round.pulse[PulseAt.Flags];
-  exchange.isSparing = load > STRAINED_LOAD || (flags & PulseFlag.Strained) !== 0;
-  if (flags & PulseFlag.Strained) member.beatMs *= STRAINED_BEATS;
-  if ((flags & PulseFlag.Slowed) === 0) return;
-  const rttMs = parent ? parent.synapse.rttMs : 0;
-  round.addNote(Note.Strain, Math.min(load * 100, 100) | (Math.min(rttMs / 16, 255) << 8));
-}
-
 function tellRiders(member: Member, pulse: Bytes): void {
   const { groups, floors } = member;
   const groupsAt = sectionEnd(pulse, PulseAt.State);
@@ -181,12 +159,12 @@ function tellRiders(member: Member, pulse: Bytes): void {
   if (floors && (pulse[floorsAt] > 0 || !floors.isIdle)) floors.onPulse(readSection(pulse, floorsAt));
 }
 
-function openEdges(member: Member, parent: Edge | undefined): void {
+function openEdges(member: Member, parent: Edge | undefined, load: number): void {
   const { exchange, leader } = member;
-  const slowMs = exchange.isSparing ? Infinity : member.waitMs / RETRY_TRIPS;
+  const hadBadLink = exchange.hasBadLink;
+  exchange.hasBadLink = false;
   for (const edge of exchange.edges) {
-    const synapse = edge.synapse;
-    synapse.isBad = synapse.rttMs > slowMs && isLossy(synapse);
+    if (edge.synapse.lossScore > 0) watchLink(member, edge, load, hadBadLink);
     edge.knownLow = 0;
     edge.knownHigh = 0;
     edge.tries = 0;
@@ -212,14 +190,14 @@ export function beginRound(member: Member, pulse: Bytes, parent: Edge | undefine
   if (leader) countSilence(roster, readMemberSet(pulse, PulseAt.Alive));
   else if (round.hasFlag(PulseFlag.Flood)) round.addNote(Note.Follower, 0);
   startExchange(member, parent);
-  noteStrain(member, lastDueMs, parent);
+  const load = noteStrain(member, lastDueMs, parent);
   context.observer.pulse(member.owner);
   if (member.assertions.length > 0) turnAssertions(member, isNewReign);
   writeOwnRecord(member, parent);
   tellRiders(member, pulse);
   // A callback may have made it leave.
   if (!member.isMember) return;
-  openEdges(member, parent);
+  openEdges(member, parent, load);
   advance(member);
   setAlarm(member);
 }

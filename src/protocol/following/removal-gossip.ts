@@ -1,8 +1,9 @@
-// A changed table of removals goes to every neighbour at once. Digests in pulses and beacons repair what is lost.
+// A changed table of removals goes to the neighbours at once. Digests in pulses and beacons repair what is lost.
 import type { Bytes } from "../base/bytes.js";
 import { Frame, newFrame } from "../base/frames.js";
 import { sendFrame } from "../synapse/synapse.js";
 import type { Edge } from "./edges.js";
+import { EdgeFlag } from "./edges.js";
 import type { Member } from "./member.js";
 import { REMOVAL_BYTES } from "./removals.js";
 
@@ -29,7 +30,12 @@ export function compareRemovals(member: Member, edge: Edge, digest: number): voi
 export function spreadRemovals(member: Member): boolean {
   if (!member.removals.isNews) return false;
   member.removals.isNews = false;
-  if (member.leader && member.isMember) for (const edge of member.exchange.edges) sendRemovals(member, edge, false);
+  if (!member.leader || !member.isMember) return true;
+  // Where time is short, the tree must do for the members.
+  const isStrained = member.round.isStrained();
+  for (const edge of member.exchange.edges)
+    if (!isStrained || edge.slot < 0 || edge.flags & (EdgeFlag.Active | EdgeFlag.Awaited))
+      sendRemovals(member, edge, false);
   return true;
 }
 

@@ -75,6 +75,11 @@ export class Round {
     return this.hasFlag(PulseFlag.Slowed);
   }
 
+  /** Some member is short of time, or all were and the wait is still lengthened. */
+  isStrained(): boolean {
+    return this.hasFlag(PulseFlag.Strained | PulseFlag.Slowed);
+  }
+
   name(): string {
     const reign = this.pulse.slice(PulseAt.Reign, PulseAt.Reign + 4).toString("hex");
     return `${this.roster.nameAt(this.possessorSlot)}/${reign}/${this.number}`;

@@ -30,6 +30,14 @@ export function becomeMember(member: Member, parent: Edge | undefined): void {
   member.beatMs = Math.max(round.waitMs, 1.5 * Math.max(member.tripMs, parent ? parent.synapse.rttMs : 0));
 }
 
+/** A neighbour is outside the reign, and has this wait. If the pulse came by way of it, a lengthened wait promises nothing. */
+export function hasten(member: Member, edge: Edge, waitMs: number): void {
+  const round = member.round;
+  if (!round.isSlowed() || (edge !== member.exchange.parent && edge.slot !== round.possessorSlot)) return;
+  member.beatMs = Math.min(member.beatMs, Math.max(waitMs, member.intervalMs));
+  member.context.wakeNow();
+}
+
 export function becomeSeeking(member: Member): void {
   invariant(!member.isPossessor(), "a possessor seeks no pulse");
   become(member, Standing.Seeking, member.intervalMs);

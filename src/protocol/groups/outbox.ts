@@ -63,8 +63,11 @@ function deadlineIn(frame: Bytes): number {
 }
 
 function retryMs(groups: GroupsState, tries: number): number {
-  const firstMs = Math.max(RETRY_MS_MIN, 1.25 * groups.carrier.tripMs);
-  const longestMs = groups.carrier.waitMs / (tries < QUICK_TRIES ? 10 : 2);
+  const { round, tripMs, waitMs } = groups.carrier;
+  // Where time is short, silence is more likely a queue than a loss.
+  const isStrained = round.isStrained();
+  const firstMs = Math.max(RETRY_MS_MIN, (isStrained ? 2 : 1.25) * tripMs);
+  const longestMs = isStrained ? waitMs : waitMs / (tries < QUICK_TRIES ? 10 : 2);
   return Math.max(firstMs, Math.min(firstMs * Math.pow(1.25, tries), longestMs));
 }
 

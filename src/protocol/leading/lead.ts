@@ -43,7 +43,11 @@ export class Possessor {
     const { intervalMs, round } = member;
     this.reign = randomId(member.context.platform);
     // A fleet that had too much to do still has.
-    this.motor = new Motor(intervalMs, member.isMember && round.isSlowed() ? round.waitMs : intervalMs, dueAtMs);
+    this.motor = new Motor(
+      intervalMs,
+      member.isMember && round.isSlowed() ? Math.min(round.waitMs, Math.floor(member.beatMs)) : intervalMs,
+      dueAtMs,
+    );
   }
 }
 

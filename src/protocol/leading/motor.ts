@@ -4,8 +4,8 @@ import { SLOWED_WAIT_MS_MAX } from "../base/limits.js";
 const CROWDED = 0.6;
 /** A lengthened wait is this many times what a round needs. */
 const HEADROOM = 2.5;
-/** It is shortened again only to this many: the receipts take as long to come down as the replies took to go up. */
-const RESTING_HEADROOM = 3.5;
+/** While boards are busy it is shortened again only to this many, since any other work then delays the round. */
+const STRAINED_HEADROOM = 3.5;
 /** The most that one round changes the wait by. */
 const STEP_MAX = 2;
 /** A fleet that is still strained is near its limit, and one good round does not show that it has more to give. */
@@ -16,6 +16,8 @@ const STRAINED_STEP = 1.15;
  * @packed
  */
 export class Motor {
+  /** The wait has room for a round of about twice the work. */
+  hasRoom = true;
   private lastNeedMs = 0;
 
   constructor(
@@ -35,15 +37,18 @@ export class Motor {
    */
   pace(needMs: number, isStrained: boolean): void {
     const leastMs = Math.min(needMs, this.lastNeedMs);
-    let shortestMs = this.waitMs / STEP_MAX;
+    let shortestMs = Math.min(this.waitMs / STEP_MAX, needMs * 2 * HEADROOM);
     // Only near its limit must a strained fleet feel its way.
     if (isStrained) shortestMs = Math.max(shortestMs, Math.min(this.waitMs / STRAINED_STEP, needMs * 2 * HEADROOM));
-    let waitMs = Math.min(this.waitMs, Math.max(shortestMs, needMs * RESTING_HEADROOM));
+    const headroom = isStrained ? STRAINED_HEADROOM : HEADROOM;
+    let waitMs = Math.min(this.waitMs, Math.max(shortestMs, needMs * headroom));
     if (leastMs > CROWDED * this.waitMs && (isStrained || this.isSlowed()))
       waitMs = Math.min(Math.min(leastMs * HEADROOM, this.waitMs * STEP_MAX), SLOWED_WAIT_MS_MAX);
-    else if (needMs < CROWDED * this.intervalMs) waitMs = needMs * HEADROOM < this.intervalMs ? 0 : shortestMs;
+    else if (Math.max(needMs, this.lastNeedMs) < CROWDED * this.intervalMs)
+      waitMs = needMs * HEADROOM < this.intervalMs ? 0 : shortestMs;
     this.lastNeedMs = needMs;
     this.waitMs = Math.max(this.intervalMs, Math.round(waitMs));
+    this.hasRoom = needMs * (headroom - 0.5) < this.waitMs;
   }
 
   /** Moves to the next beat. It keeps the phase, unless that would leave the round too little of its wait. */

@@ -11,8 +11,9 @@ import { ChangeAt, PulseAt, PulseFlag, sectionBytes, writeSection } from "../fol
 import { adoptRoster, beginRound } from "../following/pulses.js";
 import { Changes, seatEntries } from "./changes.js";
 import type { Lead, Possessor } from "./lead.js";
+import { pace } from "./pace.js";
 
-/** A tree that has been late is learned afresh, but no more often than this, since a flood uses every synapse. */
+/** A tree that has been late is learned afresh, when the wait has room and no more often than this: a flood uses every synapse. */
 const FLOOD_GAP_ROUNDS = 4;
 const SLOWED_FLOOD_GAP_ROUNDS = 8;
 /** An heir's first pulses name the reign that ceded, for members that missed the very first. */
@@ -65,30 +66,11 @@ function applyChanges(lead: Lead, possessor: Possessor, alive: MemberSet): Bytes
 function shouldFlood(lead: Lead, possessor: Possessor, isRosterNew: boolean): boolean {
   const gapRounds = possessor.motor.isSlowed() ? SLOWED_FLOOD_GAP_ROUNDS : FLOOD_GAP_ROUNDS;
   if (lead.wasLate) possessor.isTreeStale = true;
-  const isDue = possessor.isTreeStale && possessor.pulses - possessor.floodedAt >= gapRounds;
+  const isDue = possessor.isTreeStale && possessor.pulses - possessor.floodedAt >= gapRounds && possessor.motor.hasRoom;
   if (!isDue && !isRosterNew && possessor.pulses > 0) return false;
   possessor.floodedAt = possessor.pulses;
   possessor.isTreeStale = false;
   return true;
-}
-
-/**
- * Sets the wait, and gives true if the possessor has stalled. What a round needs is its round trips, and the possessor's
- * own computing: waiting for the dead or for a lost datagram is no load.
- */
-function pace(lead: Lead, possessor: Possessor): boolean {
-  const { context, round, roster, exchange } = lead.member;
-  const motor = possessor.motor;
-  const lateMs = context.nowMs - motor.dueAtMs;
-  const hasStalled = lateMs >= motor.waitMs;
-  const busyMs = context.busyMs - lead.member.busyBeforeMs;
-  const needMs = Math.max(Math.min(exchange.branchTripMs, lead.tookMs), Math.max(lateMs, busyMs));
-  const isStrained =
-    exchange.strainedRounds > 0 || (!round.hasReceipt && roster.members.without(round.heard).count() > 1);
-  if (possessor.pulses > 0) motor.pace(needMs, isStrained);
-  motor.advance(context.nowMs);
-  lead.member.pulseAtMs = motor.dueAtMs;
-  return hasStalled;
 }
 
 function emit(lead: Lead, possessor: Possessor): void {
@@ -125,12 +107,13 @@ function emit(lead: Lead, possessor: Possessor): void {
   pulse.setAt(PulseAt.Wait, "u32", possessor.motor.waitMs);
   pulse.setAt(PulseAt.RosterStamp, "i32", roster.stamp);
   // A successor has measured only its own branch, and the old root may be as far again.
+  // Round trips fall slowly after a storm, so a quick receipt overrules them.
   pulse.setAt(
     PulseAt.Trip,
     "u16",
     possessor.pulses === 0
       ? Math.min(member.tripMs * 2, Math.max(member.tripMs, member.waitMs / 2))
-      : member.exchange.branchTripMs,
+      : Math.min(member.exchange.branchTripMs, 2 * lead.tookMs + 10),
   );
   alive.write(pulse, PulseAt.Alive);
   pulse.setAt(PulseAt.CededBy, "i32", possessor.pulses < CEDED_ROUNDS ? possessor.cededBy : 0);

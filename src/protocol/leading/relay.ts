@@ -10,7 +10,6 @@ import { isRetryDue, retried, TRIES_A_ROUND } from "../following/exchange.js";
 import type { Member } from "../following/member.js";
 import { Note, NOTE_BYTES } from "../following/notes.js";
 import { PulseAt, PulseFlag } from "../following/pulse-frame.js";
-import { STRAINED_ROUNDS } from "../following/pulses.js";
 import { ReplyAt, ReplyFlag } from "../following/replies.js";
 import { askFrame, sampleRoundTrip, sendFrame, Trait } from "../synapse/synapse.js";
 import type { Lead } from "./lead.js";
@@ -57,7 +56,9 @@ export function relayTo(lead: Lead, edge: Edge): void {
   const member = lead.member;
   const { exchange, round } = member;
   if (edge.slot < 0) {
-    if (edge.tie !== Tie.Out) sendBeacon(member, edge, 0);
+    // One that has yet to answer the last is more likely busy than deaf.
+    if (edge.tie !== Tie.Out && member.context.nowMs < edge.synapse.askedAtMs + 1.5 * member.waitMs)
+      sendBeacon(member, edge, 0);
     return;
   }
   const isChild = edge.tie >= Tie.Child;
@@ -113,7 +114,9 @@ export function hearChild(member: Member, edge: Edge, reply: Bytes): void {
   const tripMs = reply.getAt(ReplyAt.Trip, "u16") + synapse.rttMs;
   if (tripMs > exchange.branchTripMs) exchange.branchTripMs = tripMs;
   if (reply[ReplyAt.Flags] & ReplyFlag.Strained) {
-    exchange.strainedRounds = Math.max(exchange.strainedRounds, STRAINED_ROUNDS - 1);
+    // Word that comes after this member's own reply goes up with the next. Were all word kept so, it would linger a round a hop.
+    const rounds = exchange.parent && (exchange.parent.flags & EdgeFlag.Replied) === 0 ? 1 : 2;
+    exchange.strainedRounds = Math.max(exchange.strainedRounds, rounds);
     exchange.isSparing = true;
   }
 }

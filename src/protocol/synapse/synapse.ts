@@ -18,6 +18,9 @@ const WINDOW = 32;
 const LOSS_SPAN = 64;
 /** At 20% loss, under 1% are then missed. The receiver drops the copies before it decrypts them. */
 const BAD_LINK_COPIES = 3;
+/** A round with a loss adds this to a link's score, and each interval without one takes 1 off. */
+const LOSS_SCORE = 10;
+const LOSS_SCORE_MAX = 24;
 
 /** What a device says of itself in each handshake. A device of the first release says neither. */
 export const enum Trait {
@@ -64,8 +67,12 @@ export class Synapse {
   rttMs = 0;
   /** The share of the peer's datagrams that went missing lately. */
   loss = 0;
-  /** The link is lossy, and too slow for retries, so each datagram is sent several times. */
+  /** Above 0 while the link is watched. Unlike `loss`, it falls with time, however little the link is used. */
+  lossScore = 0;
+  /** The link is lossy, and there is no time for retries, so each datagram is sent several times. */
   isBad = false;
+  /** Of this round: 2 after a gap, and 1 after an odd number of spare copies. Those come in pairs, unless one is lost. */
+  lossSigns = 0;
 
   constructor(
     readonly index: number,
@@ -101,8 +108,9 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
   const counter = datagram.getAt(COUNTER_AT, "i32");
   const behind = synapse.highest - counter;
   if (counter <= 0 || behind >= WINDOW || (behind >= 0 && ((synapse.window >>> behind) & 1) === 1)) {
-    // Both ends of a bad link send copies.
-    if (!synapse.isBad || behind >= WINDOW) context.drop(Drop.Replay, synapse.peerId, from);
+    // The peer may find the link bad, and send copies.
+    if (synapse.lossScore === 0 || behind >= WINDOW) context.drop(Drop.Replay, synapse.peerId, from);
+    else synapse.lossSigns ^= 1;
     return undefined;
   }
   const nonce = context.nonce;
@@ -119,9 +127,10 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
     synapse.address = from;
     if (behind === -1) {
       synapse.window = (synapse.window << 1) | 1;
-      // Copies hide the loss that called for them, so it is then forgotten slowly.
-      if (synapse.loss > 0) synapse.loss *= synapse.isBad ? 1 - 1 / (8 * LOSS_SPAN) : 1 - 1 / LOSS_SPAN;
+      if (synapse.loss > 0) synapse.loss *= 1 - 1 / LOSS_SPAN;
     } else {
+      synapse.lossSigns = 2;
+      if (synapse.lossScore < 1) synapse.lossScore = 1;
       synapse.window = behind > -WINDOW ? (synapse.window << -behind) | 1 : 1;
       synapse.loss += ((behind + 1) / behind - synapse.loss) * Math.min(1, -behind / LOSS_SPAN);
     }
@@ -134,6 +143,23 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
 export function sampleRoundTrip(synapse: Synapse, sampleMs: number): void {
   const excessMs = sampleMs - synapse.rttMs;
   synapse.rttMs += excessMs / (excessMs > 0 ? 2 : 4);
+}
+
+/**
+ * Says once a round, after so many `intervals`, whether a watched link is bad: it is slower than `slowMs`, and its
+ * losses last. One burst is more likely a full buffer, unless the device `hadBadLink` already.
+ */
+export function judgeLink(synapse: Synapse, slowMs: number, intervals: number, hadBadLink: boolean): boolean {
+  const { lossSigns } = synapse;
+  if (lossSigns === 1) synapse.loss += 1 / (2 * LOSS_SPAN);
+  const score = Math.max(synapse.lossScore - intervals, 0) + (lossSigns > 0 ? LOSS_SCORE : 0);
+  synapse.lossScore = Math.min(score, LOSS_SCORE_MAX);
+  synapse.lossSigns = 0;
+  // The first of several copies comes sooner than one would.
+  synapse.isBad = hadBadLink
+    ? score > 0 && synapse.rttMs >= slowMs / BAD_LINK_COPIES
+    : score > LOSS_SCORE && synapse.rttMs >= slowMs;
+  return synapse.isBad;
 }
 
 /** One lost datagram shows for about 30 more. */

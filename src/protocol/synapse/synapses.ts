@@ -26,8 +26,8 @@ import {
 /** Waits that a question may go unanswered before its synapse closes. */
 const SILENT_WAITS = 6;
 const SILENT_MS_MIN = 3000;
-/** Waits between pings in a steady fleet. With its answer, that adds an eighth of a datagram a pulse. */
-const PING_WAITS = 16;
+/** Waits between pings, and up to 7 more so that boards drift apart. With its answer, that is an eighth of a datagram a pulse. */
+const PING_WAITS = 13;
 const PING_SPREAD_MS = 0x3fff;
 /** A synapse is not traded before it has had the time to become a branch of the tree. */
 const TRADE_WAITS = 2;
@@ -69,7 +69,7 @@ export class Synapses {
   /** Of those, the ones that lead to a peer. */
   peers = 0;
   private tendedAtMs = -Infinity;
-  private pingedAtMs: number;
+  private pingAtMs: number;
   private inviteAtMs = 0;
   private turn = 0;
 
@@ -80,7 +80,7 @@ export class Synapses {
     this.neighbours = new Neighbours(context);
     this.marks = context.platform.alloc(context.capacity.synapses);
     // Boards that share a power switch must not all ping in one round.
-    this.pingedAtMs = context.nowMs - (context.boot & PING_SPREAD_MS);
+    this.pingAtMs = context.nowMs + (context.boot & PING_SPREAD_MS);
     for (let index = 0; index < context.capacity.synapses; index++)
       this.table.push(new Synapse(index, context.platform.alloc(32)));
   }
@@ -136,6 +136,7 @@ export class Synapses {
     slot.rivalBoot = 0;
     slot.contested = false;
     slot.loss = 0;
+    slot.lossScore = 0;
     slot.isBad = false;
   }
 
@@ -188,8 +189,8 @@ export class Synapses {
     if (isTending) this.tendedAtMs = context.nowMs;
     let place = 0;
     let turn = -1;
-    if (context.nowMs >= this.pingedAtMs + PING_WAITS * waitMs) {
-      this.pingedAtMs = context.nowMs;
+    if (context.nowMs >= this.pingAtMs) {
+      this.pingAtMs = context.nowMs + (PING_WAITS + (context.boot & 7)) * waitMs;
       turn = this.turn = this.turn + 1 < this.count ? this.turn + 1 : 0;
     }
     for (const synapse of this.table) {

@@ -1,0 +1,42 @@
+// What a round needed, as the possessor sees it.
+import { readMemberSet } from "../base/member-set.js";
+import { PulseAt } from "../following/pulse-frame.js";
+import type { Lead, Possessor } from "./lead.js";
+
+/** Over bad links a round counts for this share of its time, so the motor slows when it takes nine tenths of the wait. */
+const BAD_LINK_SHARE = 0.65;
+/** What a round is taken to need, in waits, if it missed a living member. */
+const UNFINISHED_WAITS = 1.2;
+
+/**
+ * The time that a round spends on its way. Waiting for the dead, or for a retry, is no part of it. Bad links have no
+ * time for retries, and their round trips say little, so there the round is timed as a whole and may fill the wait.
+ */
+function travelMs(lead: Lead): number {
+  const { round, exchange } = lead.member;
+  if (!exchange.hasBadLink) return Math.min(exchange.branchTripMs, lead.tookMs);
+  const missed = readMemberSet(round.pulse, PulseAt.Alive).without(round.heard);
+  return (
+    BAD_LINK_SHARE *
+    (round.hasReceipt ? lead.tookMs : missed.isEmpty() ? exchange.branchTripMs : round.waitMs * UNFINISHED_WAITS)
+  );
+}
+
+/**
+ * Sets the wait, and gives true if the possessor has stalled. A round needs its time on the way, and the possessor's
+ * own computing.
+ */
+export function pace(lead: Lead, possessor: Possessor): boolean {
+  const { context, round, roster, exchange } = lead.member;
+  const motor = possessor.motor;
+  const lateMs = context.nowMs - motor.dueAtMs;
+  const hasStalled = lateMs >= motor.waitMs;
+  const busyMs = context.busyMs - lead.member.busyBeforeMs;
+  const needMs = Math.max(travelMs(lead), Math.max(lateMs, busyMs));
+  const isStrained =
+    exchange.strainedRounds > 0 || (!round.hasReceipt && roster.members.without(round.heard).count() > 1);
+  if (possessor.pulses > 0) motor.pace(needMs, isStrained);
+  motor.advance(context.nowMs);
+  lead.member.pulseAtMs = motor.dueAtMs;
+  return hasStalled;
+}
