@@ -8,6 +8,7 @@ import { bundleVersion } from "./bundle.js";
 import { cached, hashOf } from "./cache.js";
 import { readText } from "../base/read-text.js";
 import type { DebugInfo } from "./debug-info.js";
+import { claimingAllPins } from "./idle-pins.js";
 import { CODE_BYTES_MAX, codeEnd } from "./linker/image.js";
 import { link } from "./linker/link.js";
 import { TooLargeError } from "./sizes.js";
@@ -88,6 +89,7 @@ export async function compile(options: CompileOptions): Promise<Firmware> {
         const { bytecode, debug, tightBytes, unpacked } = link(
           translation,
           CODE_BYTES_MAX + (options.isUnlimited ? HOOK_BYTES : 0),
+          claimingAllPins,
         );
         const firmware = {
           bytecode: bytecode.toString("base64"),

@@ -26,6 +26,17 @@ describe("compiling a program outside the checkout", () => {
     assert.match(panics[0], /60001.*InfiniteLoop/);
   });
 
+  it("gives pins their objects only if the program can name one", async () => {
+    const pins = Object.fromEntries(Array.from({ length: 20 }, (_, i) => [`P${i}`, i]));
+    const withPins = async (code) => {
+      write("pins.ts", `import { gpio, suspend } from "@devicescript/core";\nconsole.log(${code});\nawait suspend();`);
+      return virtualVm({ ...(await build("pins.ts")), circuit: { pins } }).run(100);
+    };
+    const [using, idle] = [await withPins("gpio(7).gpio"), await withPins("7")];
+    assert.deepEqual([using.logs, idle.logs], [["7"], ["7"]]);
+    assert.ok(idle.vm.heapBytes() < using.vm.heapBytes() - 20 * 120);
+  });
+
   it("finds Systole with nothing installed, and names the file and line of an error", async () => {
     write("bad.ts", 'import { startMember } from "systole";\nconst member = await startMember();\nmember.onRund();');
     await assert.rejects(build("bad.ts"), (error) => {

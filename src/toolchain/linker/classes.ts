@@ -84,14 +84,13 @@ export function findClasses(analysis: Analysis, methods: Methods): Classes {
   };
 }
 
-/** Turns a constructor into a function that makes a plain object, or an array of `length` elements. */
-export function makeOwnObject(procedure: Procedure, length?: number): void {
+/** Turns a constructor into a function that makes its object itself, by `allocation`. */
+export function makeOwnObject(procedure: Procedure, allocation: Node): void {
   const self = procedure.slots - 1;
   walkAll(procedure, (part) => {
     if (part.op === Op.Local || part.op === Op.StoreLocal) part.n = part.n === 0 ? self : part.n - 1;
     if (part.op === Op.Return) part.args = [node(Op.Local, self)];
   });
-  const allocation = length === undefined ? node(Op.AllocMap) : node(Op.AllocArray, 0, [node(Op.Integer, length)]);
   procedure.body.unshift(allocation, node(Op.StoreLocal, self, [node(Op.Result)]));
   procedure.parameters--;
   procedure.flags = 0;

@@ -6,6 +6,7 @@ const LITERALS = new Set([
   Op.Integer,
   Op.Float,
   Op.Function,
+  Op.StaticBuffer,
   Op.Undefined,
   Op.Null,
   Op.True,

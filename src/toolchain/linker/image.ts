@@ -1,7 +1,7 @@
 // A bytecode image, as the runtime's devs_format.h lays it out.
 import type { DebugInfo, Shapes, Span } from "../debug-info.js";
 import type { Node, Procedure } from "./code.js";
-import { copyOf, isField, isString, Op, walkAll } from "./code.js";
+import { copyOf, isField, isString, node, Op, walkAll } from "./code.js";
 import { decode, encode } from "./encoding.js";
 import type { Unlinked } from "./facts.js";
 
@@ -9,14 +9,17 @@ const enum Section {
   Functions,
   Code,
   Ascii = 4,
-  StringData = 7,
+  Buffers = 6,
+  StringData,
   Specs,
+  Config,
 }
 const HEADER = { globals: 12, specs: 14, sections: 32, sectionCount: 10, bytes: 112 };
 const DESCRIPTOR = { start: 0, length: 4, slots: 8, parameters: 10, flags: 11, name: 12, tryFrames: 14, bytes: 16 };
-const SPEC = { packets: 8, packetsAt: 10, bytes: 16 };
+const SPEC = { serviceClass: 4, packets: 8, packetsAt: 10, bytes: 16 };
 const PACKET = { flags: 4, fieldsAt: 6, bytes: 8, hasFields: 1 };
 const FIELD_BYTES = 4;
+const BUFFER_BYTES = 8;
 const ASCII_NAME = 2 << 14;
 const IMAGE_ALIGNMENT = 32;
 
@@ -89,6 +92,9 @@ function specNamePlaces({ header, sections }: Image): Set<number> {
   }
   return places;
 }
+
+export const serviceClassOf = ({ sections }: Image, spec: number): number =>
+  sections[Section.Specs].readUInt32LE(spec * SPEC.bytes + SPEC.serviceClass);
 
 const asciiIndexOf = (name: number): number | undefined => (name >> 14 === 2 ? name - ASCII_NAME : undefined);
 
@@ -169,6 +175,19 @@ function spansOf(body: Node[], lengths: number[], start: number, stock: Span[]):
 
 export const watchedGlobals = ({ shapes }: Image): number[] =>
   shapes.singletons.flatMap(({ self, fields }) => [self, ...Object.values(fields)]);
+
+/** A new, empty buffer in the image. It is true, its type is "object", it equals only itself, and it takes no heap. */
+export function newToken({ sections }: Image): Node {
+  const index = sections[Section.Buffers].length / BUFFER_BYTES;
+  sections[Section.Buffers] = Buffer.concat([sections[Section.Buffers], Buffer.alloc(BUFFER_BYTES)]);
+  return node(Op.StaticBuffer, index);
+}
+
+/** Replaces the configuration that a program brings. It is the last section, so nothing moves. */
+export function changeConfig({ sections }: Image, change: (config: Buffer) => Buffer): void {
+  const config = change(sections[Section.Config]);
+  sections[Section.Config] = Buffer.concat([config], Math.ceil(config.length / 4) * 4);
+}
 
 function renumberShapes({ singletons, packed }: Shapes, globals: number[]): Shapes {
   const renumbered = singletons.map(({ self, fields }) => ({

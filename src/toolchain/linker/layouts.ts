@@ -19,6 +19,8 @@ export interface Layouts {
   places: Map<Node, Place>;
   /** The global that holds each object which is made once. */
   singletons: Map<Value, number>;
+  /** Those of them that have nothing left in them, so that only their identity matters. */
+  hollow: Set<Value>;
   /** How many elements each packed class has, by its constructor. */
   lengths: Map<number, number>;
   shapes: Shapes;
@@ -93,6 +95,7 @@ class Planner {
   readonly layouts: Layouts = {
     places: new Map(),
     singletons: new Map(),
+    hollow: new Set(),
     lengths: new Map(),
     shapes: { singletons: [], packed: {} },
     unpacked: new Map(),
@@ -118,8 +121,12 @@ class Planner {
     });
     this.dropUnread();
     const instances = this.free.filter((thing) => thing.maker?.slot(0).values.length === 1 && this.isSingle(thing));
-    // A global outlives its object. So a literal's fields stay in it, unless it is kept by such an instance anyway.
-    const kept = new Set(instances.flatMap(({ fields }) => [...fields.values()].flatMap(({ values }) => values)));
+    // A global outlives its object. So a literal's fields stay in it, unless such an instance keeps it anyway, or a
+    // global that is never given anything else.
+    const kept = new Set([
+      ...instances.flatMap(({ fields }) => [...fields.values()].flatMap(({ values }) => values)),
+      ...[...this.world.globals.fields.values()].flatMap(({ values }) => (values.length === 1 ? values : [])),
+    ]);
     const literals = this.free.filter(
       (thing) => !thing.maker && kept.has(thing) && !this.watched.has(thing) && this.isSingle(thing),
     );
@@ -165,6 +172,12 @@ class Planner {
       for (const { node } of uses) places.set(node, { global });
     }
     if (this.watched.has(thing)) shapes.singletons.push({ self, fields: Object.fromEntries(fields) });
+    else if (
+      this.usesOf(thing).length === 0 &&
+      !thing.isTested &&
+      (!thing.maker || this.classes.makers.has(thing.maker.index))
+    )
+      this.layouts.hollow.add(thing);
   }
 
   /** Classes that share an access, as a base class makes them do, share one order of fields. */

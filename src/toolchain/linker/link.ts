@@ -1,14 +1,16 @@
 // The runtime's program counter has 16 bits, so a program's code must fit 64 KB, and the stock compiler's output for
 // Systole does not. This rewrites that output into shorter and quicker bytecode of the same format and meaning.
+import { dropAbsentMethods } from "./absent.js";
 import { analyse } from "./analysis/analyse.js";
-import type { Procedure } from "./code.js";
-import { FLAG, isOpen, Op, walkAll } from "./code.js";
+import { Named } from "./analysis/world.js";
+import type { Node, Procedure } from "./code.js";
+import { contains, FLAG, isOpen, Op, walkAll } from "./code.js";
 import { sizeOf, useInstructionSet } from "./encoding.js";
 import type { Unlinked } from "./facts.js";
 import { foldConstants } from "./folding.js";
 import { simplifyGlobals } from "./globals.js";
 import type { Image, Linked } from "./image.js";
-import { CODE_BYTES_MAX, codeEnd, nameText, readImage, writeImage } from "./image.js";
+import { changeConfig, CODE_BYTES_MAX, codeEnd, nameText, readImage, writeImage } from "./image.js";
 import { bottomUp, dropIdleCalls, Inliner } from "./inlining.js";
 import { invertTests, returnEarly, shareTails, straighten } from "./jumps.js";
 import { mergeProcedures } from "./merging.js";
@@ -117,10 +119,18 @@ function finish(procedure: Procedure): void {
   returnEarly(procedure);
 }
 
-export function link(unlinked: Unlinked, bytesMax = CODE_BYTES_MAX): Program {
+/** The runtime's `GPIO` object is the only way to a pin. */
+function canNamePins({ procedures }: Image): boolean {
+  const isGpio = ({ op, n }: Node): boolean => op === Op.BuiltInObject && n === Named.Gpio;
+  return [...procedures.values()].some(({ body }) => body.some((statement) => contains(statement, isGpio)));
+}
+
+/** `withoutPins` changes the configuration of a program that turns out to have no use for a pin. */
+export function link(unlinked: Unlinked, bytesMax = CODE_BYTES_MAX, withoutPins?: (config: Buffer) => Buffer): Program {
   useInstructionSet(unlinked.instructionSet);
   const image = readImage(unlinked);
   const { procedures } = image;
+  dropAbsentMethods(image);
   for (const procedure of procedures.values()) {
     markShared(image, procedure);
     dropNewChecks(image, procedure);
@@ -133,6 +143,7 @@ export function link(unlinked: Unlinked, bytesMax = CODE_BYTES_MAX): Program {
   inline(image);
   shrink(image, []);
   for (const procedure of procedures.values()) if (isOpen(procedure)) finish(procedure);
+  if (withoutPins && !canNamePins(image)) changeConfig(image, withoutPins);
   const loose = writeImage(image);
   mergeProcedures(image);
   const tight = writeImage(image);

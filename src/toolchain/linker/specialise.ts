@@ -10,6 +10,7 @@ import { findClasses, makeOwnObject } from "./classes.js";
 import type { Node, Procedure } from "./code.js";
 import { copyOf, fallsThrough, FLAG, isCall, isJump, node, Op, Trait } from "./code.js";
 import { checksOf, isLiteral } from "./effects.js";
+import { newToken } from "./image.js";
 import type { Layouts } from "./layouts.js";
 import { planLayouts } from "./layouts.js";
 import type { Methods } from "./methods.js";
@@ -20,8 +21,10 @@ interface Plan extends Layouts {
   world: World;
   methods: Methods;
   classes: Classes;
-  /** The global to which each statement that makes a literal gives it. */
-  births: Map<Node, number>;
+  /** What names each object that is made once: its global, or the token that stands for a hollow one. */
+  names: Map<Value, Node>;
+  /** The same, by the statement that makes a literal. */
+  births: Map<Node, Node>;
 }
 
 const CONSTANT_OPS: Record<number, Op | undefined> = {
@@ -86,7 +89,8 @@ class Rewriter {
       ];
     }
     const self = births.get(statement);
-    return [made(op, n, args), ...(self ? [made(Op.StoreGlobal, self, [node(Op.Result)])] : [])];
+    if (self && self.op !== Op.Global) return [made(Op.StoreResult, 0, [copyOf(self)])];
+    return [made(op, n, args), ...(self ? [made(Op.StoreGlobal, self.n, [node(Op.Result)])] : [])];
   }
 
   private call(call: Node): Node {
@@ -143,8 +147,8 @@ class Rewriter {
 
   private constantOf([only, other]: Value[]): Node | undefined {
     if (!only || other) return undefined;
-    const self = isThing(only) ? this.plan.singletons.get(only) : undefined;
-    if (self) return node(Op.Global, self);
+    const self = this.plan.names.get(only);
+    if (self) return copyOf(self);
     const op = CONSTANT_OPS[only.kind];
     return op && node(op);
   }
@@ -152,6 +156,11 @@ class Rewriter {
 
 function withoutMarks({ op, n, args, place }: Node): Node {
   return op === Op.NumericKey ? withoutMarks(args[0]) : node(op, n, args.map(withoutMarks), 0, place);
+}
+
+function allocationOf(self: Node | undefined, length: number | undefined): Node {
+  if (self && self.op !== Op.Global) return node(Op.StoreResult, 0, [copyOf(self)]);
+  return length === undefined ? node(Op.AllocMap) : node(Op.AllocArray, 0, [node(Op.Integer, length)]);
 }
 
 /** It gives the reason for each `@packed` class that stays an object, by its constructor. */
@@ -162,10 +171,12 @@ export function specialise(analysis: Analysis): Map<number, string> {
   const methods = findMethods(analysis);
   const classes = findClasses(analysis, methods);
   const layouts = planLayouts(analysis, methods, classes);
-  const plan: Plan = { ...layouts, world, methods, classes, births: new Map() };
-  const made = new Map<number, number>();
-  for (const [thing, self] of layouts.singletons) {
+  const plan: Plan = { ...layouts, world, methods, classes, names: new Map(), births: new Map() };
+  const made = new Map<number, Node>();
+  for (const [thing, global] of layouts.singletons) {
     if (!isThing(thing)) continue;
+    const self = layouts.hollow.has(thing) ? newToken(world.image) : node(Op.Global, global);
+    plan.names.set(thing, self);
     const [{ activation, at }] = thing.births;
     if (thing.maker) made.set(thing.maker.index, self);
     else plan.births.set(activation.procedure.body[at], self);
@@ -175,9 +186,9 @@ export function specialise(analysis: Analysis): Map<number, string> {
   for (const [index, procedure] of procedures) {
     new Rewriter(plan, procedure).rewrite();
     const self = made.get(index);
-    if (self)
-      procedure.body.unshift(node(Op.StoreGlobal, self, [node(procedure.shared.has(0) ? Op.Shared : Op.Local)]));
-    if (classes.makers.has(index)) makeOwnObject(procedure, layouts.lengths.get(index));
+    if (self?.op === Op.Global)
+      procedure.body.unshift(node(Op.StoreGlobal, self.n, [node(procedure.shared.has(0) ? Op.Shared : Op.Local)]));
+    if (classes.makers.has(index)) makeOwnObject(procedure, allocationOf(self, layouts.lengths.get(index)));
     if (classes.bases.has(index) || methods.plain.has(index)) procedure.flags &= FLAG.hasRest;
   }
   return layouts.unpacked;

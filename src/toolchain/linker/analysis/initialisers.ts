@@ -1,6 +1,6 @@
 // Which fields are sure to be set as their object is made, and which reads may come before that.
 import type { Node, Procedure } from "../code.js";
-import { contains, isField, isJump, isString, MAIN, Op, slotRead, slotWritten, walkAll } from "../code.js";
+import { contains, isField, isJump, isString, MAIN, Op, RESULT, slotWritten, walkAll } from "../code.js";
 import { placesOfLabels } from "../flow.js";
 import { textOf } from "../image.js";
 import { baseOf } from "./definitions.js";
@@ -40,24 +40,28 @@ export function loopsOf(body: Node[]): [top: number, end: number][] {
 
 /** A literal's fields are set before anything else names the object. */
 export function initialiseLiteral(world: World, thing: Thing, body: Node[], birth: number): void {
-  const { op, n: slot, args } = body[birth + 1];
-  if (op !== Op.StoreLocal || args[0].op !== Op.Result) return;
-  const isSelf = (part: Node): boolean => slotRead(part) === slot;
-  const certain = certainFrom(body, birth + 2);
+  // It starts in the result register. Unless all of it is made there, the next statement copies it to a local.
+  const { op, n, args } = body[birth + 1];
+  const slot = op === Op.StoreLocal && args[0].op === Op.Result ? n : undefined;
+  const from = birth + (slot === undefined ? 1 : 2);
+  const certain = certainFrom(body, from);
   // A handler in this function could see it half made.
   const labels = placesOfLabels(body);
   if (body.some(({ op, n }, at) => op === Op.Try && at < birth && (labels.get(n) as number) > birth)) return;
-  let isInResult = true;
-  for (let at = birth + 2; at < body.length; at++) {
+  let [isInResult, mayBeInResult] = [true, true];
+  const isAmong = (part: Node, withResult: boolean): boolean =>
+    part.op === Op.Result ? withResult : part.op === Op.Local && part.n === slot;
+  const mayBeSelf = (part: Node): boolean => isAmong(part, mayBeInResult);
+  for (let at = from; at < body.length; at++) {
     const statement = body[at];
     const [owner, key, value] = statement.args;
-    if (isInResult && contains(statement, (part) => part.op === Op.Result)) return;
-    if (certain.has(at) && slotWritten(statement) === slotRead(args[0])) isInResult = false;
-    const isOwn = statement.op === Op.IndexSet && isSelf(owner) && isString(key) && !contains(value, isSelf);
-    if (isOwn) {
+    const written = slotWritten(statement);
+    if (statement.op === Op.IndexSet && isAmong(owner, isInResult) && isString(key) && !contains(value, mayBeSelf)) {
       const name = textOf(world.image, key) as string;
       if (certain.has(at) && !thing.initialisers.has(name)) thing.initialisers.set(name, statement);
-    } else if (contains(statement, isSelf) || slotWritten(statement) === slot) return;
+    } else if (contains(statement, mayBeSelf) || (written !== undefined && written === slot)) return;
+    if (written === RESULT || statement.op === Op.Label) isInResult = false;
+    if (written === RESULT && certain.has(at)) mayBeInResult = false;
   }
 }
 

@@ -393,6 +393,7 @@ export class Interpreter {
     if (op === Op.IsNullish) return mapped(left, (value) => told(isNullish(value)));
     if ((op === Op.Equal || op === Op.NotEqual) && args[1].op === Op.Undefined)
       return mapped(left, (value) => told((value === UNDEFINED) === (op === Op.Equal)));
+    if (op === Op.LoadBuffer) left.feed((value) => isThing(value) && showKind(value));
     if (op === Op.LoadBuffer) return world.cell(NUMBER, UNDEFINED);
     if (op === Op.TypeName) return world.cell(TEXT, UNDEFINED);
     if (op === Op.TypeCode) left.feed(showKind);
@@ -419,7 +420,7 @@ export class Interpreter {
     if (type.kind === Kind.Function) {
       if (this.world.isConstructor(type.activation.index))
         this.world.prototypeOf(type.activation.index).isTested = true;
-    } else if (type.kind !== Kind.BuiltIn || type.id === Named.Array) {
+    } else if (type.kind !== Kind.BuiltIn || type.id === Named.Array || type.id === Named.Buffer) {
       objects.feed(showKind);
       if (isThing(type)) type.isReflected = true;
     }

@@ -127,7 +127,7 @@ export class Thing {
   isReflected = false;
   /** A field may be deleted, or its prototype changed. */
   isReshaped = false;
-  /** The program can tell whether it is an array or, for a prototype, who inherits from it. */
+  /** The program can tell whether it is an array or a buffer or, for a prototype, who inherits from it. */
   isTested = false;
   isPrinted = false;
   private merged?: Cell;

@@ -21,6 +21,8 @@ export const enum Named {
   DeviceScript = 21,
   Error = 27,
   Json = 35,
+  Image = 40,
+  ImagePrototype = 41,
   Gpio = 42,
   /** Ours: any other prototype of the runtime's. */
   AnyPrototype = -1,
