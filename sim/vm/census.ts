@@ -3,7 +3,7 @@ import { OBJECT, VALUE_BYTES, Values } from "./values.js";
 import type { Vm } from "./vm.js";
 
 export interface CensusLine {
-  /** The last two fields on the shortest way to it from a global or a frame, such as `roster.nameRows`. */
+  /** The last two fields on the shortest way to it from a global or a frame, such as `roster.namePages`. */
   owner: string;
   bytes: number;
 }

@@ -21,6 +21,13 @@ export function nameBytes(platform: Platform, what: string, name: string): Bytes
   return bytes;
 }
 
+/** A copy with `more` zeroed bytes at its end, for a table that is only as long as it has had to be. */
+export function lengthened(platform: Platform, bytes: Bytes, more: number): Bytes {
+  const copy = platform.alloc(bytes.length + more);
+  copy.blitAt(0, bytes, 0, bytes.length);
+  return copy;
+}
+
 /** A random signed 32-bit number, never 0. */
 export function randomId(platform: Platform): number {
   return platform.random(4).getAt(0, "i32") || 1;
@@ -37,6 +44,9 @@ export function recordKey(platform: Platform, kind: string, id: number): string 
 export interface Part {
   poll(): void;
 }
+
+/** A part's `poll`. A closure keeps its maker's whole frame, so make one in a function that has nothing else. */
+export type Poller = () => void;
 
 /** What all parts of one device share: who it is, the time, and the ways out. */
 export class Context {

@@ -9,7 +9,7 @@ export const REMOVALS_MAX = 64;
 export const READINGS_MAX = 256;
 export const MEMBER_READINGS_MAX = 8;
 
-/** UTF-8 bytes in the name of a device, subscription, sensor or floor. Every roster slot reserves this much. */
+/** UTF-8 bytes in the name of a device, subscription, sensor or floor. A roster of such names takes 1.6 KB. */
 export const NAME_BYTES_MAX = 24;
 
 /** The state rides on every pulse. */

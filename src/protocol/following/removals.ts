@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { findId } from "../base/bytes.js";
-import { recordKey } from "../base/context.js";
+import { lengthened, recordKey } from "../base/context.js";
 import type { Platform } from "../base/platform.js";
 import { REMOVALS_MAX } from "../base/limits.js";
 
@@ -21,7 +21,8 @@ const EVICTIONS_MAX = 16;
  * @packed
  */
 export class Removals {
-  readonly rows: Bytes;
+  /** It gains a row at a time: most fleets have none. */
+  rows: Bytes;
   count = 0;
   /** Equal for equal tables, whatever their order. */
   digest = 0;
@@ -30,11 +31,11 @@ export class Removals {
   private readonly key: string;
 
   constructor(
-    private readonly platform: Platform,
+    readonly platform: Platform,
     subscriptionId: number,
   ) {
     this.key = recordKey(platform, KEY_PREFIX, subscriptionId);
-    this.rows = platform.alloc(REMOVALS_MAX * REMOVAL_BYTES);
+    this.rows = platform.alloc(0);
     const stored = platform.load(this.key);
     if (stored) mergeRows(this, stored, 0);
   }
@@ -71,7 +72,7 @@ export class Removals {
   merge(rows: Bytes, from: number): boolean {
     if (!mergeRows(this, rows, from)) return false;
     this.isNews = true;
-    this.platform.save(this.key, this.rows.slice(0, this.count * REMOVAL_BYTES));
+    this.platform.save(this.key, this.rows.slice());
     return true;
   }
 }
@@ -99,7 +100,7 @@ function rowToEvict(rows: Bytes, newWorth: number): number {
 }
 
 function mergeRows(removals: Removals, source: Bytes, from: number): boolean {
-  const rows = removals.rows;
+  let rows = removals.rows;
   let isChanged = false;
   let evictions = 0;
   for (let at = from; at + REMOVAL_BYTES <= source.length; at += REMOVAL_BYTES) {
@@ -107,7 +108,10 @@ function mergeRows(removals: Removals, source: Bytes, from: number): boolean {
     const version = source.getAt(at + VERSION_AT, "i32");
     if (id === 0 || version > VERSION_MAX || version <= removals.versionOf(id)) continue;
     let row = findId(rows, id, REMOVAL_BYTES);
-    if (row < 0 && removals.count < REMOVALS_MAX) row = removals.count++;
+    if (row < 0 && removals.count < REMOVALS_MAX) {
+      row = removals.count++;
+      removals.rows = rows = lengthened(removals.platform, rows, REMOVAL_BYTES);
+    }
     if (row < 0 && evictions++ < EVICTIONS_MAX) row = rowToEvict(rows, worth(id, version));
     if (row < 0) continue;
     removals.digest ^= rowHash(rows, row * REMOVAL_BYTES) ^ rowHash(source, at);

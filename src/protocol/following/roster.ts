@@ -1,16 +1,24 @@
 import type { Bytes } from "../base/bytes.js";
 import { findId } from "../base/bytes.js";
 import type { Context } from "../base/context.js";
-import { idOf } from "../base/context.js";
-import { MEMBERS_MAX, NAME_BYTES_MAX, READINGS_MAX } from "../base/limits.js";
+import { idOf, lengthened } from "../base/context.js";
+import { MEMBERS_MAX, READINGS_MAX } from "../base/limits.js";
 import type { MemberSet } from "../base/member-set.js";
 import { noMembers } from "../base/member-set.js";
 import { EntryAt, entryEnd } from "./entries.js";
 
-/** A length, then the name. */
-const NAME_ROW_BYTES = 1 + NAME_BYTES_MAX;
-/** For each slot, and one past the last: the index of its first sensor, and the offset of its record. */
+/** Names lie in pages of 16 slots, which are short enough for the holes in a board's heap. */
+const PAGE_SHIFT = 4;
+const PAGE_SLOTS = 16;
+/**
+ * For each slot: its sensors' count and, above that, the offset of their list; then the offset of its record. One past
+ * the last has the count of all readings, and the end of the records.
+ */
 const LAYOUT_ROW_BYTES = 4;
+const COUNT_BITS = 4;
+const COUNT_MASK = 15;
+/** Places at which a list of sensors is looked for. More would cost a turn too many steps where all lists differ. */
+const LIST_TRIES_MAX = 8;
 const INDEX_ROW_BYTES = 3;
 /** A record is a 32-bit float for each sensor, then their ages. An odd number of sensors wastes half a byte. */
 const RECORDS_BYTES = READINGS_MAX * 4 + (READINGS_MAX + MEMBERS_MAX) / 2;
@@ -29,8 +37,10 @@ export class Roster {
   /** For each slot, the rounds that its member has missed in a row. */
   readonly silence: Bytes;
   readonly ids: Bytes;
-  readonly nameRows: Bytes;
-  readonly sensors: Bytes;
+  /** A row is a length, then the name. A page's rows are as wide as the longest name that it has had. */
+  readonly namePages: Bytes[];
+  /** Lists of sensors' ids. Members of one kind share a list. */
+  sensors: Bytes;
   readonly layout: Bytes;
   /** Each member's last record. It moves with its member when the layout changes. */
   readonly records: Bytes;
@@ -39,8 +49,9 @@ export class Roster {
     const platform = context.platform;
     this.silence = platform.alloc(MEMBERS_MAX);
     this.ids = platform.alloc(MEMBERS_MAX * 4);
-    this.nameRows = platform.alloc(MEMBERS_MAX * NAME_ROW_BYTES);
-    this.sensors = platform.alloc(READINGS_MAX * 4);
+    const blank = platform.alloc(PAGE_SLOTS);
+    this.namePages = [blank, blank, blank, blank];
+    this.sensors = platform.alloc(0);
     this.layout = platform.alloc((MEMBERS_MAX + 1) * LAYOUT_ROW_BYTES);
     this.records = platform.alloc(RECORDS_BYTES);
   }
@@ -64,8 +75,7 @@ export class Roster {
   }
 
   nameAt(slot: number): string {
-    const at = slot * NAME_ROW_BYTES;
-    return this.nameRows.slice(at + 1, at + 1 + this.nameRows[at]).toString();
+    return nameBytesAt(this, slot).toString();
   }
 
   names(): string[] {
@@ -81,15 +91,16 @@ export class Roster {
   }
 
   sensorCount(slot: number): number {
-    return this.layout.getAt((slot + 1) * LAYOUT_ROW_BYTES, "u16") - this.layout.getAt(slot * LAYOUT_ROW_BYTES, "u16");
+    return this.layout[slot * LAYOUT_ROW_BYTES] & COUNT_MASK;
   }
 
   sensorIdAt(slot: number, sensor: number): number {
-    return this.sensors.getAt((firstSensor(this, slot) + sensor) * 4, "i32");
+    return this.sensors.getAt(listAt(this, slot) + sensor * 4, "i32");
   }
 
   sensorIds(slot: number): Bytes {
-    return this.sensors.slice(firstSensor(this, slot) * 4, firstSensor(this, slot + 1) * 4);
+    const at = listAt(this, slot);
+    return this.sensors.slice(at, at + this.sensorCount(slot) * 4);
   }
 
   /** Where a slot's record lies among a round's records. `MEMBERS_MAX` gives the end of the last. */
@@ -98,25 +109,60 @@ export class Roster {
   }
 }
 
-function firstSensor(roster: Roster, slot: number): number {
-  return roster.layout.getAt(slot * LAYOUT_ROW_BYTES, "u16");
+function listAt(roster: Roster, slot: number): number {
+  return roster.layout.getAt(slot * LAYOUT_ROW_BYTES, "u16") >> COUNT_BITS;
 }
 
 export function readingCount(roster: Roster): number {
-  return firstSensor(roster, MEMBERS_MAX);
+  return roster.layout.getAt(MEMBERS_MAX * LAYOUT_ROW_BYTES, "u16");
+}
+
+function nameBytesAt(roster: Roster, slot: number): Bytes {
+  const page = roster.namePages[slot >> PAGE_SHIFT];
+  const at = (slot & (PAGE_SLOTS - 1)) * (page.length >> PAGE_SHIFT);
+  return page.slice(at + 1, at + 1 + page[at]);
+}
+
+function setName(roster: Roster, slot: number, source: Bytes, from: number, length: number): void {
+  let page = roster.namePages[slot >> PAGE_SHIFT];
+  const width = page.length >> PAGE_SHIFT;
+  if (length >= width) {
+    const narrow = page;
+    page = roster.context.platform.alloc((length + 1) << PAGE_SHIFT);
+    for (let row = 0; row < PAGE_SLOTS; row++) page.blitAt(row * (length + 1), narrow, row * width, width);
+    roster.namePages[slot >> PAGE_SHIFT] = page;
+  }
+  const at = (slot & (PAGE_SLOTS - 1)) * (page.length >> PAGE_SHIFT);
+  page[at] = length;
+  page.blitAt(at + 1, source, from, length);
+}
+
+/** The offset of this list among the roster's, to which it is added unless it is found. */
+function shareList(roster: Roster, source: Bytes, from: number, bytes: number): number {
+  if (bytes === 0) return 0;
+  const lists = roster.sensors;
+  for (let tries = 0, at = -1; tries < LIST_TRIES_MAX; tries++) {
+    at = lists.indexOf(source[from], at + 1);
+    if (at < 0 || at + bytes > lists.length) break;
+    let same = 0;
+    while (same < bytes && lists.getAt(at + same, "i32") === source.getAt(from + same, "i32")) same += 4;
+    if (same === bytes) return at;
+  }
+  roster.sensors = lengthened(roster.context.platform, lists, bytes);
+  roster.sensors.blitAt(lists.length, source, from, bytes);
+  return lists.length;
 }
 
 export function entryOf(roster: Roster, slot: number): Bytes {
-  const nameAt = slot * NAME_ROW_BYTES;
-  const nameLength = roster.nameRows[nameAt];
+  const name = nameBytesAt(roster, slot);
   const sensors = roster.sensorCount(slot);
-  const entry = roster.context.platform.alloc(EntryAt.Name + nameLength + sensors * 4);
+  const entry = roster.context.platform.alloc(EntryAt.Name + name.length + sensors * 4);
   entry[EntryAt.Slot] = slot;
   entry.blitAt(EntryAt.Id, roster.ids, slot * 4, 4);
-  entry[EntryAt.NameLength] = nameLength;
+  entry[EntryAt.NameLength] = name.length;
   entry[EntryAt.Sensors] = sensors;
-  entry.blitAt(EntryAt.Name, roster.nameRows, nameAt + 1, nameLength);
-  entry.blitAt(EntryAt.Name + nameLength, roster.sensors, firstSensor(roster, slot) * 4, sensors * 4);
+  entry.blitAt(EntryAt.Name, name, 0, name.length);
+  entry.blitAt(EntryAt.Name + name.length, roster.sensors, listAt(roster, slot), sensors * 4);
   return entry;
 }
 
@@ -167,30 +213,34 @@ export function revise(
   const index = indexEntries(roster, pages);
   const ownSlot = index ? ownSlotIn(roster, members, pages, index, isChange) : -1;
   if (!index || ownSlot < 0 || ownSlot === barredSlot) return undefined;
-  const { ids, nameRows, layout, records } = roster;
-  const oldSensors = roster.sensors.slice(0, readingCount(roster) * 4);
+  const { ids, layout, records } = roster;
+  const oldSensors = roster.sensors;
+  // The lists of members that are gone stay, until sharing saves nothing. So all take at most twice `READINGS_MAX` ids.
+  const isRepacked = oldSensors.length > readingCount(roster) * 4;
+  if (isRepacked) roster.sensors = oldSensors.slice(0, 0);
   const oldRecords = records.slice(0, roster.recordAt(MEMBERS_MAX));
   const changed = noMembers();
-  let first = 0;
+  let readings = 0;
   let recordAt = 0;
   for (let slot = 0; slot < MEMBERS_MAX; slot++) {
     const oldId = ids.getAt(slot * 4, "i32");
     const at = index.getAt(slot * INDEX_ROW_BYTES + 1, "u16") - 1;
-    const start = first | (recordAt << 16);
+    let row = recordAt << 16;
     if (oldId !== 0 || at >= 0) {
       let count = roster.sensorCount(slot);
+      let list = listAt(roster, slot);
       if (!members.has(slot)) {
         count = 0;
         ids.setAt(slot * 4, "i32", 0);
-      } else if (at < 0) roster.sensors.blitAt(first * 4, oldSensors, firstSensor(roster, slot) * 4, count * 4);
-      else {
+      } else if (at < 0) {
+        if (isRepacked) list = shareList(roster, oldSensors, list, count * 4);
+      } else {
         const entries = pages[index[slot * INDEX_ROW_BYTES]];
         const nameLength = entries[at + EntryAt.NameLength];
         count = entries[at + EntryAt.Sensors];
         ids.blitAt(slot * 4, entries, at + EntryAt.Id, 4);
-        nameRows[slot * NAME_ROW_BYTES] = nameLength;
-        nameRows.blitAt(slot * NAME_ROW_BYTES + 1, entries, at + EntryAt.Name, nameLength);
-        roster.sensors.blitAt(first * 4, entries, at + EntryAt.Name + nameLength, count * 4);
+        setName(roster, slot, entries, at + EntryAt.Name, nameLength);
+        list = shareList(roster, entries, at + EntryAt.Name + nameLength, count * 4);
         roster.silence[slot] = 0;
       }
       const bytes = count * 4 + ((count + 1) >> 1);
@@ -198,12 +248,13 @@ export function revise(
       // A new entry may list other sensors. All ones is a fault.
       if (at < 0) records.blitAt(recordAt, oldRecords, roster.recordAt(slot), bytes);
       else records.fillAt(recordAt, bytes, 255);
-      first += count;
+      row |= count | (list << COUNT_BITS);
+      readings += count;
       recordAt += bytes;
     }
-    layout.setAt(slot * LAYOUT_ROW_BYTES, "i32", start);
+    layout.setAt(slot * LAYOUT_ROW_BYTES, "i32", row);
   }
-  layout.setAt(MEMBERS_MAX * LAYOUT_ROW_BYTES, "i32", first | (recordAt << 16));
+  layout.setAt(MEMBERS_MAX * LAYOUT_ROW_BYTES, "i32", readings | (recordAt << 16));
   roster.members.assign(members.low, members.high);
   roster.ownSlot = ownSlot;
   roster.stamp = stamp;
