@@ -55,7 +55,9 @@ function setInterest(driver: Driver, subscription: Subscription, type: string, i
   const held = groups.interests.find((one) => one.type === type && channelOf(one) === Channel.Application);
   if (held && isDropped) groups.unlisten(held);
   if (held || isDropped) return;
-  groups.listen(type, driver.handlers[driver.subscriptions.indexOf(subscription)]);
+  const index = driver.subscriptions.indexOf(subscription);
+  if (!driver.handlers[index]) driver.handlers[index] = handlerOf(driver, subscription);
+  groups.listen(type, driver.handlers[index]);
 }
 
 function handlerOf(driver: Driver, subscription: Subscription): Handler {
@@ -118,19 +120,16 @@ export class Driver {
   leftMs = 0;
   /** The last poll, if the pump was on then; otherwise -1. */
   private ranAtMs = -1;
-  /** One for each subscription, shared by its interests. */
+  /** One for each subscription, made for its first interest and shared by the rest. */
   readonly handlers: Handler[] = [];
 
   constructor(
     readonly subscriptions: Subscription[],
     interests: string[],
-    private readonly pump: Pump,
+    private readonly pump: Pump | undefined,
     readonly report: (event: ProgramEvent) => void,
   ) {
-    for (const subscription of subscriptions) {
-      watchFloors(this, subscription);
-      this.handlers.push(handlerOf(this, subscription));
-    }
+    for (const subscription of subscriptions) watchFloors(this, subscription);
     for (const type of interests) this.command({ verb: "interest", type });
   }
 
@@ -159,8 +158,9 @@ export class Driver {
     const context = this.subscriptions[0].context;
     const nowMs = context.nowMs;
     if (this.ranAtMs >= 0) this.leftMs -= nowMs - this.ranAtMs;
-    this.pump.want(this.leftMs > 0);
-    this.ranAtMs = this.leftMs > 0 && this.pump.isOn() ? nowMs : -1;
+    const pump = this.pump;
+    if (pump) pump.want(this.leftMs > 0);
+    this.ranAtMs = this.leftMs > 0 && pump && pump.isOn() ? nowMs : -1;
     // A wish lapses unless it is repeated.
     if (this.leftMs > 0) context.wake(nowMs + this.subscriptions[0].waitMs());
     if (this.ranAtMs >= 0) context.wake(nowMs + this.leftMs);

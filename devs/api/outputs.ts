@@ -1,4 +1,5 @@
 import type { Relay } from "@devicescript/core";
+import type { Poller } from "../../src/protocol/base/context.js";
 import type { Device } from "../../src/protocol/device.js";
 import { Output as ProtocolOutput } from "../../src/protocol/floor/output.js";
 import { RuledOutput } from "../../src/protocol/floor/ruled-output.js";
@@ -18,6 +19,10 @@ export interface Output {
 
 let outputs: ProtocolOutput[] | undefined;
 
+function pollerOf(output: ProtocolOutput): Poller {
+  return () => output.poll();
+}
+
 export function startOutputs(device: Device, configs: OutputProvision[], relays: Record<string, Relay>): void {
   for (const config of configs) {
     if (!relays[config.name]) throw new RangeError(`the output "${config.name}" has no relay; flash this board again`);
@@ -29,7 +34,7 @@ export function startOutputs(device: Device, configs: OutputProvision[], relays:
     const output = HAS_OUTPUT_RULES
       ? new RuledOutput(owner, config, onSwitch, outputs as RuledOutput[])
       : new ProtocolOutput(owner, config, onSwitch);
-    device.attach(output);
+    device.addPoller(pollerOf(output));
     outputs.push(output);
   }
 }

@@ -36,16 +36,16 @@ async function updated(flashed: Provision): Promise<Provision> {
 export async function readProvision(): Promise<Provision> {
   let part = await readFlash(`${PROVISION_KEY}0`);
   if (part.length === 0) return loneProvision();
-  const parts: Buffer[] = [];
+  let digits = "";
   let provision: Provision;
   try {
-    for (;;) {
+    for (let count = 1; ; count++) {
       // Quotes and the mark surround the digits.
-      parts.push(Buffer.from(part.slice(2, part.length - 1).toString(), "hex"));
+      digits += part.slice(2, part.length - 1).toString();
       if (part.length === 0 || part[1] === LAST_PART) break;
-      part = await readFlash(PROVISION_KEY + parts.length);
+      part = await readFlash(PROVISION_KEY + count);
     }
-    provision = await updated(JSON.parse(Buffer.concat(...parts).toString()));
+    provision = await updated(JSON.parse(Buffer.from(digits, "hex").toString()));
   } catch {
     throw new Error(`This board's fleet settings are damaged. ${REFLASH}`);
   }

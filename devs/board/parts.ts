@@ -10,3 +10,4 @@ export const HAS_CHOICES = false;
 export const HAS_BUTTONS = false;
 export const HAS_RANGES = false;
 export const HAS_LATCHES = false;
+export const HAS_LOGS = true;

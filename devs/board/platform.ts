@@ -34,12 +34,29 @@ interface Saving {
   heldBytes: number;
 }
 
+let board: BoardPlatform;
+
+function isBusy(): boolean {
+  const link = board.link;
+  return !!(link && link.isBusy && link.isBusy());
+}
+
+function isSaving(): boolean {
+  return !!board.saving;
+}
+
 export class BoardPlatform implements Platform {
   link: Link | undefined = undefined;
   saving: Saving | undefined = undefined;
+  // The protocol asks whether these two are there. As methods they would then need a prototype, which is on the heap.
+  readonly isBusy = isBusy;
+  readonly isSaving = isSaving;
 
   /** `records` are those of `readRecords`. The owner drops them when set-up is over. */
-  constructor(public records: Record<string, Buffer | undefined> | undefined) {}
+  constructor(public records: Record<string, Buffer | undefined> | undefined) {
+    // eslint-disable-next-line @typescript-eslint/no-this-alias -- a board has one
+    board = this;
+  }
 
   alloc(length: number): Bytes {
     return Buffer.alloc(length);
@@ -83,14 +100,6 @@ export class BoardPlatform implements Platform {
       saving.held.push({ to, datagram });
       saving.heldBytes += datagram.length;
     }
-  }
-
-  isBusy(): boolean {
-    return !!(this.link && this.link.isBusy && this.link.isBusy());
-  }
-
-  isSaving(): boolean {
-    return !!this.saving;
   }
 
   load(key: string): Bytes | undefined {

@@ -1,5 +1,6 @@
 // The protocol's records in flash. Parts go to the bank that is not in use, and the head is written last, so a power
 // cut between two writes leaves the old record or the new one.
+import { partsOf } from "../../src/protocol/base/text.js";
 import { HEAD_BYTES, PART_BYTES, partKey, RECORD_VERSION } from "../record-layout.js";
 import { readFlash, writeFlash } from "./flash.js";
 
@@ -30,7 +31,7 @@ async function writeParts(key: string, record: Buffer): Promise<boolean> {
 
 async function readDirectory(): Promise<string[]> {
   const directory = await readRecord(DIRECTORY);
-  return directory ? directory.toString().split("\n") : [];
+  return directory ? partsOf(directory.toString(), "\n") : [];
 }
 
 /** Every stored record, by key. */

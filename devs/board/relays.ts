@@ -2,11 +2,17 @@ import type { Relay } from "@devicescript/core";
 import { avoidWrap } from "../clock.js";
 import { reportSwitch } from "./upkeep.js";
 
-/** A relay, what it is to be, and whether a fiber is telling it so. */
-interface Switching {
-  relay: Relay;
-  on: boolean;
-  isBusy: boolean;
+/**
+ * A relay, what it is to be, and whether a fiber is telling it so.
+ * @packed
+ */
+class Switching {
+  on = false;
+
+  constructor(
+    readonly relay: Relay,
+    public isBusy: boolean,
+  ) {}
 }
 
 /** Relays that have not been told yet what they are to be. */
@@ -19,7 +25,7 @@ export function isSwitching(): boolean {
 /** Returns at once. */
 export function switchOff(relay: Relay): void {
   untold++;
-  catchUp.start({ relay, on: false, isBusy: true });
+  catchUp.start(new Switching(relay, true));
 }
 
 async function catchUp(switching: Switching): Promise<void> {
@@ -35,7 +41,7 @@ async function catchUp(switching: Switching): Promise<void> {
 
 /** A function that switches the relay and returns at once. A relay that is missing holds up only one fiber. */
 export function switchFor(relay: Relay): (on: boolean) => void {
-  const switching = { relay, on: false, isBusy: false };
+  const switching = new Switching(relay, false);
   return (on) => {
     if (on === switching.on) return;
     switching.on = on;

@@ -65,7 +65,10 @@ export async function startMember(options?: MemberOptions): Promise<Member> {
   const wiring = takeWiring();
   const provision = await readProvision();
   const platform = new BoardPlatform(await readRecords());
-  const sources = Object.assign(wiring.sensors || {}, (options && options.sensors) || {});
+  const sources = wiring.sensors || {};
+  const own = (options && options.sensors) || {};
+  // Reading each binds it to its object, as a method needs.
+  for (const name of Object.keys(own)) sources[name] = own[name];
   const sensors = sensorsOf(provision, sources);
   const config = {
     name: provision.name,

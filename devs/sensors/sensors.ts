@@ -15,16 +15,20 @@ const RETRY_MS = 2000;
 /** A source that is warming up throws this. Its reading is a fault, but none to report. */
 export const NOT_YET = "not yet";
 
-interface Sensor {
-  readonly name: string;
-  readonly source: SensorSource;
-  readonly everyMs: number;
+/** @packed */
+class Sensor {
   /** When the last read began, and when the next is due. */
-  startedAtMs: number;
-  dueAtMs: number;
-  reader: ds.Fiber | undefined;
+  startedAtMs = 0;
+  dueAtMs = 0;
+  reader: ds.Fiber | undefined = undefined;
   /** Its present fault has been reported. */
-  isFaulty?: boolean;
+  isFaulty = false;
+
+  constructor(
+    readonly name: string,
+    readonly source: SensorSource,
+    readonly everyMs: number,
+  ) {}
 }
 
 let device: Device;
@@ -119,10 +123,11 @@ export function startSensors(started: Device, configs: SensorProvision[], source
   if (configs.length === 0) return;
   device = started;
   for (const config of configs) {
-    const raw = sources[config.name] || noSource;
+    // Read by its name, a source would be bound to the table of them, and keep that on the heap.
+    const raw = Object.values(sources)[Object.keys(sources).indexOf(config.name)] || noSource;
     let source = config.calibrate && config.calibrate.length > 1 ? calibrated(raw, config.calibrate) : raw;
     if (HAS_RANGES && config.range) source = bounded(source, config.range);
-    sensors.push({ name: config.name, source, everyMs: config.everyMs, startedAtMs: 0, dueAtMs: 0, reader: undefined });
+    sensors.push(new Sensor(config.name, source, config.everyMs));
   }
   scheduler = schedule.start();
 }

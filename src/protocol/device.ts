@@ -1,6 +1,6 @@
 import type { Bytes } from "./base/bytes.js";
 import type { DeviceConfig, SubscriptionConfig } from "./base/config.js";
-import type { Part } from "./base/context.js";
+import type { Part, Poller } from "./base/context.js";
 import { Context, nameBytes } from "./base/context.js";
 import { Drop } from "./base/drops.js";
 import { BODY_AT, Frame, SUBSCRIPTION_AT } from "./base/frames.js";
@@ -33,7 +33,7 @@ export class Device implements SynapseUser {
   readonly synapses: Synapses;
   readonly readings: Readings;
   readonly subscriptions: Subscription[] = [];
-  private readonly parts: Part[] = [];
+  private readonly pollers: Poller[] = [];
 
   constructor(platform: Platform, observer: Observer, config: DeviceConfig, nowMs: number) {
     nameBytes(platform, "device", config.name);
@@ -63,7 +63,12 @@ export class Device implements SynapseUser {
   }
 
   attach(part: Part): void {
-    this.parts.push(part);
+    this.addPoller(() => part.poll());
+  }
+
+  /** As `attach`. Where a board knows the class whose `poll` is called, that class needs no prototype on the heap. */
+  addPoller(poller: Poller): void {
+    this.pollers.push(poller);
   }
 
   /** A broadcast address works too: whoever answers is learned. */
@@ -113,7 +118,7 @@ export class Device implements SynapseUser {
     }
     if (!hasChores) return;
     this.synapses.poll();
-    for (const part of this.parts) part.poll();
+    for (const poller of this.pollers) poller();
   }
 
   mask(activeOnly: boolean): number {

@@ -1,5 +1,6 @@
 // What may be added to a subscription that only follows. A board links just the ones that it calls.
 import type { SubscriptionConfig } from "./base/config.js";
+import type { Poller } from "./base/context.js";
 import type { Device } from "./device.js";
 import { Keeper } from "./floor/keeper.js";
 import { hasPlaces, PlacesKeeper } from "./floor/places.js";
@@ -28,6 +29,10 @@ export function addPolling(subscription: Subscription): Polling {
   return polling;
 }
 
+function pollerOf(keeper: Keeper): Poller {
+  return () => keeper.poll();
+}
+
 /** Holding floors and voting on them. */
 export function addFloors(
   device: Device,
@@ -36,7 +41,7 @@ export function addFloors(
   config: SubscriptionConfig,
 ): void {
   if (config.floors && config.floors.length > 0)
-    device.attach(new Keeper(subscription.floors, subscription.groups, polling, config.floors));
+    device.addPoller(pollerOf(new Keeper(subscription.floors, subscription.groups, polling, config.floors)));
 }
 
 /** As `addFloors`, with several holders and priorities too. */

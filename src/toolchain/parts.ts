@@ -3,7 +3,7 @@ import type { FleetDevice } from "../fleet/model.js";
 import type { FloorConfig } from "../protocol/base/config.js";
 import { hasPlaces } from "../protocol/floor/places.js";
 import type { RuledOutputConfig } from "../protocol/floor/ruled-output.js";
-import { mayUseTime } from "./program-names.js";
+import { entriesOf, mayPrint, mayUseTime } from "./program-names.js";
 
 type Extras = Pick<FleetDevice, "program" | "timezone" | "sensors" | "settings" | "buttons" | "stored">;
 
@@ -29,6 +29,7 @@ export function partsOf(device: Carrying): Record<string, string> {
     HAS_BUTTONS: buttons.length > 0,
     HAS_RANGES: sensors.some(({ range }) => range),
     HAS_LATCHES: sensors.some((sensor) => sensor.driver === "switch" && sensor.latch),
+    HAS_LOGS: entriesOf({ program, sensors }).some(mayPrint),
   };
   const lines = Object.entries(constants).map(([name, value]) => `export const ${name} = ${value};\n`);
   return { [packagePath("devs", "board", "parts.ts")]: lines.join("") };

@@ -20,6 +20,7 @@ const LITERAL = /^\s*(["'`])([^"'`\\$]*)\1\s*$/;
 const PROGRAMS_SENSORS = /\bsensors\s*[:=]\s*\{[^]*/;
 const WIFI_USE = /\bWifi\b|["']@devicescript\/(net|cloud)\b/;
 const TIME_USE = /\btime\b/;
+const CONSOLE_USE = /\bconsole\b/;
 /** Any package but Systole's and DeviceScript's own may use anything. */
 const FOREIGN_IMPORT = /\b(?:from|import)\s*["'](?!\.|systole\b|@devicescript\/|@dsboard\/)/;
 const I2C_USE = /["'](@devicescript\/(i2c|drivers)|systole\/devs\/sensors\/i2c)\b/;
@@ -71,6 +72,16 @@ export function mayUseTime(program: string): boolean {
   return mayUse(program, TIME_USE);
 }
 
+export function mayPrint(program: string): boolean {
+  return mayUse(program, CONSOLE_USE);
+}
+
+/** Where the user's code for a board starts: its program, and its custom sensors. */
+export function entriesOf({ program, sensors }: Pick<FleetDevice, "program" | "sensors">): string[] {
+  const sources = sensors.map((sensor) => (sensor.driver === "custom" ? sensor.source : undefined));
+  return [program, ...sources].flatMap((entry) => entry ?? []);
+}
+
 /** Whether a program looks at another board's outputs. */
 export function watchesOutputs(program: string): boolean {
   const calls = sourcesOf(program).flatMap(({ code }) => [...code.matchAll(CALL)]);
@@ -84,9 +95,8 @@ function mayUse(program: string, use: RegExp): boolean {
 /** The pins of a board's I2C bus, if a sensor or the user's code needs one. Code that names such a pin keeps it. */
 export function busOf({ i2c, spareI2c, program, sensors }: FleetDevice): I2cPins | undefined {
   if (i2c || !spareI2c) return i2c;
-  const entries = [program, ...sensors.map((sensor) => (sensor.driver === "custom" ? sensor.source : undefined))];
-  const code = entries
-    .flatMap((entry) => (entry ? sourcesOf(entry) : []))
+  const code = entriesOf({ program, sensors })
+    .flatMap(sourcesOf)
     .map((source) => source.code)
     .join("\n");
   const ownUse = new RegExp(`\\b(gpio\\(\\s*|pins\\.[A-Z]*)(${spareI2c.sda}|${spareI2c.scl})\\b`);

@@ -2,7 +2,7 @@
 // It runs before the program, and is no part of what is flashed. Steps in a function named `$$...` are not charged.
 import * as ds from "@devicescript/core";
 import { press } from "../../../devs/api/buttons.js";
-import { allOutputs, handleOf } from "../../../devs/api/outputs.js";
+import { allOutputs } from "../../../devs/api/outputs.js";
 import { HAS_BUTTONS } from "../../../devs/board/parts.js";
 import { enter } from "../../../devs/board/run-loop.js";
 import { upkeepOf } from "../../../devs/board/upkeep.js";
@@ -30,8 +30,10 @@ interface Engine {
   _twinMessage(hook: Hook | Address, subject: unknown): void;
 }
 
-const startRealLink: LinkStarter | undefined = wiredLink();
+/** It is bound to the wiring, so it is let go once it is used. */
+let startRealLink: LinkStarter | undefined = wiredLink();
 let observer: Observer;
+let isStarted = false;
 let driver: Driver;
 let isCommanding = false;
 
@@ -64,16 +66,23 @@ function $$report(event: unknown): void {
   (ds as unknown as Engine)._twinMessage(Hook.Event, event);
 }
 
+/** Two objects in one field would both stay on the heap, so the board's observer stays and is given the probe's functions. */
+function watch(watched: Observer): void {
+  const { pulse, receipt, view, verdict, drop } = watched;
+  observer = { pulse, receipt, view, verdict, drop };
+  watched.pulse = $$pulse;
+  watched.receipt = $$receipt;
+  watched.view = $$view;
+  watched.verdict = $$verdict;
+  watched.drop = $$drop;
+}
+
 function readSetup(): Setup {
   return JSON.parse((ds as unknown as Engine)._twinMessage(Hook.Setup).toString());
 }
 
 function noSignal(): number {
   return NaN;
-}
-
-function noPump(): boolean {
-  return false;
 }
 
 async function $$carry(host: LinkHost): Promise<void> {
@@ -151,23 +160,24 @@ function traceProgram(subscription: Subscription): void {
   };
 }
 
+function pollDriver(): void {
+  driver.poll();
+}
+
 function startLink(host: LinkHost, settings: never): Link {
+  // The linker cannot tell this from the real link's starter. So it learns that both run once, as on a board.
+  if (isStarted) throw new Error("the link was started twice");
+  isStarted = true;
   const device = enter();
   const given = readSetup();
-  observer = device.context.observer;
-  (device.context as { observer: Observer }).observer = {
-    pulse: $$pulse,
-    receipt: $$receipt,
-    view: $$view,
-    verdict: $$verdict,
-    drop: $$drop,
-  };
-  const pump = allOutputs().length > 0 ? handleOf(allOutputs()[0]) : { want: noPump, isOn: noPump };
-  driver = new Driver(device.subscriptions, given.interests, pump, $$report);
-  device.attach(driver);
+  watch(device.context.observer);
+  driver = new Driver(device.subscriptions, given.interests, allOutputs()[0], $$report);
+  device.addPoller(pollDriver);
   if (!IS_LISTED && given.hasProgram) for (const subscription of device.subscriptions) traceProgram(subscription);
   $$serve.start(host);
-  if (startRealLink) return startRealLink(host, settings);
+  const start = startRealLink;
+  startRealLink = undefined;
+  if (start) return start(host, settings);
   for (const address of given.neighbours) host.addNeighbour(address);
   $$carry.start(host);
   return { send: (ds as unknown as Engine)._twinMessage, signal: noSignal };

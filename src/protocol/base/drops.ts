@@ -1,3 +1,5 @@
+import { partsOf } from "./text.js";
+
 /** Why a datagram or a request was refused. */
 export const enum Drop {
   Malformed,
@@ -32,5 +34,5 @@ const DROP_NAMES =
   "malformed version wrong-key unknown-session bad-tag replay stale-handshake synapses-full neighbours-full duplicate-name one-way unknown-subscription roster-full readings-full removals-full assertions-full removed policy no-route interests-full sends-full too-large floors-full floor-mismatch";
 
 export function dropName(reason: Drop): string {
-  return DROP_NAMES.split(" ")[reason];
+  return partsOf(DROP_NAMES, " ")[reason];
 }

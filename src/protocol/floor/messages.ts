@@ -1,5 +1,5 @@
 import type { Bytes } from "../base/bytes.js";
-import type { Tuple } from "../groups/message.js";
+import type { SendOptions, Tuple } from "../groups/message.js";
 import { Channel } from "../groups/message.js";
 import type { Send } from "../groups/state.js";
 import type { Step, Tenancy } from "./state.js";
@@ -71,6 +71,14 @@ export function report(floor: Tenancy, step: Step, verb: Verb, from: Tuple, to: 
   listeners.onMessage(step, name, textOf(from), textOf(to));
 }
 
+/** A closure keeps its maker's whole frame for as long as the send lasts, so it is made apart from the body. */
+function endingOf(floor: Tenancy, verb: Verb, to: Tuple, done?: (acknowledged: boolean) => void): SendOptions["done"] {
+  return (outcome) => {
+    report(floor, outcome.acknowledged ? "acknowledged" : "timeout", verb, managerAt(floor, floor.context.name), to);
+    if (done) done(outcome.acknowledged);
+  };
+}
+
 /** Sends until one device acknowledges or the time is up. The caller has checked that there is room. */
 export function sendMessage(
   floor: Tenancy,
@@ -87,9 +95,6 @@ export function sendMessage(
     fromType: from.type,
     timeoutMs,
     likelySlot: holderSlot(floor),
-    done: (outcome) => {
-      report(floor, outcome.acknowledged ? "acknowledged" : "timeout", verb, from, to);
-      if (done) done(outcome.acknowledged);
-    },
+    done: endingOf(floor, verb, to, done),
   });
 }

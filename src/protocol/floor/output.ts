@@ -72,7 +72,10 @@ function switchOff(output: Output, nowMs: number): void {
   output.onSwitch(false);
 }
 
-/** Decides when a relay is on. It switches through a callback, and is polled as a part of its device. */
+/**
+ * Decides when a relay is on. It switches through a callback, and is polled as a part of its device.
+ * @packed
+ */
 export class Output {
   readonly name: string;
   readonly id: number;

@@ -41,7 +41,9 @@ export function groupOf(type: string): Tuple {
 
 /** True if a destination type reaches an interest: one that is equal to it or below it, by whole segments. */
 export function reaches(destination: string, interest: string): boolean {
-  return destination === interest || destination === ANY || interest === ANY || interest.startsWith(destination + ".");
+  return (
+    destination === interest || destination === ANY || interest === ANY || interest.indexOf(destination + ".") === 0
+  );
 }
 
 /** Whether an interest takes a destination's instance and type. The device is the caller's to check. */

@@ -1,6 +1,6 @@
 // What upkeep may know of the device that it looks after.
 import type { Bytes } from "../base/bytes.js";
-import type { Context, Part } from "../base/context.js";
+import type { Context, Poller } from "../base/context.js";
 import type { Roster } from "../following/roster.js";
 import type { Groups } from "../groups/groups.js";
 import type { Synapses } from "../synapse/synapses.js";
@@ -19,5 +19,5 @@ export interface KeptDevice {
   readonly synapses: Synapses;
   readonly subscriptions: KeptSubscription[];
   setKeys(primary: Bytes, other: Bytes | undefined): void;
-  attach(part: Part): void;
+  addPoller(poller: Poller): void;
 }

@@ -6,7 +6,10 @@ import { groupOf } from "../groups/tuple.js";
 import { noMembers } from "../base/member-set.js";
 import { NOTICE } from "./wire.js";
 
-/** Tells one subscription's watchers that this device's outputs or settings changed, until all of them know. */
+/**
+ * Tells one subscription's watchers that this device's outputs or settings changed, until all of them know.
+ * @packed
+ */
 export class Notifier {
   /** A boot is a change too. */
   isOwed = true;

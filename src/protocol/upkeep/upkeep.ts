@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { KeptDevice } from "./kept.js";
 import { Drop } from "../base/drops.js";
+import type { Poller } from "../base/context.js";
 import type { Cursor } from "../base/cursor.js";
 import { clip } from "../base/cursor.js";
 import type { Groups } from "../groups/groups.js";
@@ -53,6 +54,10 @@ function serve(upkeep: Upkeep, groups: Groups, request: Message): void {
   groups.send(to, answerTo(upkeep, groups, request.body), { channel: Channel.Upkeep, reliability: "unreliable" });
 }
 
+function pollerOf(upkeep: Upkeep): Poller {
+  return () => upkeep.poll();
+}
+
 function startServing(upkeep: Upkeep, groups: Groups): Notifier {
   groups.listen(REQUEST, (request) => serve(upkeep, groups, request), { channel: Channel.Upkeep });
   return new Notifier(groups);
@@ -90,7 +95,7 @@ export class Upkeep {
     this.bootedAtMs = device.context.nowMs;
     this.notifiers = [];
     for (const subscription of device.subscriptions) this.notifiers.push(startServing(this, subscription.groups));
-    device.attach(this);
+    device.addPoller(pollerOf(this));
   }
 
   /** A setting's present value, or `undefined` if there is none of that name. */
