@@ -50,6 +50,8 @@ export interface DeviceSpec {
   neighbours: Address[];
   /** If set, it runs its own program from this fleet, and not the scenario program. */
   project?: Fleet;
+  /** It runs just what `systole flash` builds. Nothing then reports its pulses, so the run cannot be judged. */
+  hasNoProbe?: boolean;
 }
 
 /** The hardware around a program. The simulator owns it, so it outlasts a reboot. */

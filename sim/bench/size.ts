@@ -26,8 +26,8 @@ export const BEDS: Bed[] = [
 export const titleOf = ({ link, role, hasFloor }: Bed): string => `${link} ${role}${hasFloor ? "" : " with no floor"}`;
 
 /** An SHT30, an analog probe, a pump, a setting and the README's program. */
-export function buildBed({ link, role, hasFloor }: Bed): Promise<Firmware> {
-  const bed = {
+export function bedEntry({ link, role, hasFloor }: Omit<Bed, "promised">): object {
+  return {
     board: BOARDS[link],
     role,
     program: packagePath("devs/examples/greenhouse/bed.ts"),
@@ -35,7 +35,11 @@ export function buildBed({ link, role, hasFloor }: Bed): Promise<Firmware> {
     outputs: { pump: { pin: 2, floor: hasFloor ? "water" : undefined } },
     settings: { dry: { default: 30 } },
   };
-  const floors = hasFloor ? { water: { voters: ["bed"] } } : undefined;
+}
+
+export function buildBed(kind: Bed): Promise<Firmware> {
+  const bed = bedEntry(kind);
+  const floors = kind.hasFloor ? { water: { voters: ["bed"] } } : undefined;
   const document = { version: 1, fleet: "size", gateways: ["127.0.0.1"], hosts: ["gateway"], floors, devices: { bed } };
   const fleet = parseFleet(JSON.stringify(document), packagePath("fleet.yaml"));
   return buildFirmware(fleet, fleet.devices[0]);

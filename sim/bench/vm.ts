@@ -1,20 +1,22 @@
 // How much heap the firmware takes, and how fast the simulator runs it.
 import { execFileSync } from "node:child_process";
 import { packagePath } from "../../src/base/package-root.js";
+import { bedsHeap } from "./bed-fleet.js";
 import type { Figure } from "./figure.js";
 import { fullHouse } from "./full-house.js";
+import { type HeapRun, noteHeap } from "./heap-run.js";
 import { devicesWith, run } from "./run.js";
 
-async function heapRow(label: string, document: { duration: string }): Promise<Figure["rows"][number]> {
-  const samples: { t: number; bytes: number }[] = [];
-  let lastWriteMs = 0;
-  const { endMs } = await run(document, "vm", (event) => {
-    if (event.event === "heap") samples.push(event);
-    if (event.event === "flash") lastWriteMs = event.t;
-  });
+async function heapOf(document: object): Promise<HeapRun> {
+  const watched: HeapRun = { samples: [], lastWriteMs: 0, endMs: 0 };
+  const { endMs } = await run(document, "vm", (event) => noteHeap(watched, event));
+  return { ...watched, endMs };
+}
+
+function heapRow(label: string, { samples, lastWriteMs, endMs }: HeapRun): Figure["rows"][number] {
   const most = (isLate: boolean): number =>
     samples.filter(({ t }) => t > endMs / 2 === isLate).reduce((largest, { bytes }) => Math.max(largest, bytes), 0);
-  return [label, document.duration, most(false), most(true), lastWriteMs / 1000];
+  return [label, endMs / 1000, most(false), most(true), lastWriteMs / 1000];
 }
 
 export async function measureHeap(): Promise<Figure[]> {
@@ -27,8 +29,15 @@ export async function measureHeap(): Promise<Figure[]> {
     ["The same in two subscriptions", fullHouse(2)],
   ] as const;
   const rows: Figure["rows"] = [];
-  for (const [label, document] of fleets) rows.push(await heapRow(label, document));
-  const columns = ["Fleet", "Simulated", "Most bytes, first half", "Second half", "Last flash write (s)"];
+  for (const [label, document] of fleets) rows.push(heapRow(label, await heapOf(document)));
+  for (const [label, beds] of [
+    ["A bed among 64, its pump running", 1],
+    ["Three beds among 64, two waiting for the floor", 3],
+  ] as const) {
+    rows.push(heapRow(label, await bedsHeap({ beds, duration: "100s", hasProbe: true })));
+    rows.push(heapRow("The same without the probe", await bedsHeap({ beds, duration: "100s", hasProbe: false })));
+  }
+  const columns = ["Fleet", "Simulated (s)", "Most bytes, first half", "Second half", "Last flash write (s)"];
   return [{ title: "Live heap after a collection", columns, rows }];
 }
 

@@ -117,7 +117,8 @@ export async function flashAll(specs: DeviceSpec[], onBuild?: (title: string) =>
   const flashed = new Map<string, Flashed>();
   for (const spec of specs) {
     const device = entryOf(spec);
-    const own = spec.project && device && sourcesOf(spec.project, device, firmwarePath("probe.ts"));
+    const probe = spec.hasNoProbe ? undefined : firmwarePath("probe.ts");
+    const own = spec.project && device && sourcesOf(spec.project, device, probe);
     const sources = own ?? listedSources(spec);
     const key = JSON.stringify(sources.files);
     let firmware = compiled.get(key);

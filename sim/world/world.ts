@@ -31,7 +31,7 @@ export function deviceSpecs(scenario: Scenario): DeviceSpec[] {
 
 function specOf(device: ScenarioDevice, neighbours: Address[]): DeviceSpec {
   const { name, keyLabel, chip, link, role, subscriptions, sensors, outputs, interests, project } = device;
-  const { programSensors, timezone } = device;
+  const { programSensors, timezone, hasNoProbe } = device;
   const key = keyOfLabel(keyLabel);
   return {
     name,
@@ -47,6 +47,7 @@ function specOf(device: ScenarioDevice, neighbours: Address[]): DeviceSpec {
     interests,
     neighbours,
     project,
+    hasNoProbe,
   };
 }
 
