@@ -8,6 +8,7 @@ import { REMOVALS_MAX } from "../base/limits.js";
 export const REMOVAL_BYTES = 8;
 const VERSION_AT = 4;
 const VERSION_MAX = 0x3fffffff;
+const FEW_ROWS = 8;
 
 /** The stored record is the rows as they stand. Its key starts with the version of that format. */
 const KEY_PREFIX = "r1";
@@ -21,7 +22,7 @@ const EVICTIONS_MAX = 16;
  * @packed
  */
 export class Removals {
-  /** It gains a row at a time: most fleets have none. */
+  /** Most fleets have no rows or a few, so it is lengthened at the first, and to its full size after `FEW_ROWS`. */
   rows: Bytes;
   count = 0;
   /** Equal for equal tables, whatever their order. */
@@ -72,7 +73,7 @@ export class Removals {
   merge(rows: Bytes, from: number): boolean {
     if (!mergeRows(this, rows, from)) return false;
     this.isNews = true;
-    this.platform.save(this.key, this.rows.slice());
+    this.platform.save(this.key, this.rows.slice(0, this.count * REMOVAL_BYTES));
     return true;
   }
 }
@@ -110,7 +111,12 @@ function mergeRows(removals: Removals, source: Bytes, from: number): boolean {
     let row = findId(rows, id, REMOVAL_BYTES);
     if (row < 0 && removals.count < REMOVALS_MAX) {
       row = removals.count++;
-      removals.rows = rows = lengthened(removals.platform, rows, REMOVAL_BYTES);
+      if (row === 0 || row === FEW_ROWS)
+        removals.rows = rows = lengthened(
+          removals.platform,
+          rows,
+          (row === 0 ? FEW_ROWS : REMOVALS_MAX - FEW_ROWS) * REMOVAL_BYTES,
+        );
     }
     if (row < 0 && evictions++ < EVICTIONS_MAX) row = rowToEvict(rows, worth(id, version));
     if (row < 0) continue;
