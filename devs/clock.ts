@@ -31,7 +31,9 @@ async function park(): Promise<unknown> {
 
 /** As `ds.suspend`: gives what `resume` was called with, or else `undefined`. Near the wrap it may end early or late. */
 export async function pause<T>(ms: number): Promise<T | undefined> {
-  const safeMs = msToWrap() - MARGIN_MS;
+  // Far from the wrap, which is nearly always, it saves a call.
+  let safeMs = wrapAtMs - MARGIN_MS - ds.millis();
+  if (safeMs <= 0) safeMs = msToWrap() - MARGIN_MS;
   return (safeMs > 0 ? await ds.suspend(ms < safeMs ? ms : safeMs) : await park()) as T | undefined;
 }
 
@@ -49,5 +51,5 @@ export async function breathe(): Promise<void> {
 
 /** Waits out the wrap, if it is near. It goes before a Jacdac command, in which the runtime sleeps by itself. */
 export async function avoidWrap(): Promise<void> {
-  while (msToWrap() <= 4 * MARGIN_MS) await sleep(msToWrap() + 1);
+  while (ds.millis() >= wrapAtMs - 4 * MARGIN_MS && msToWrap() <= 4 * MARGIN_MS) await sleep(msToWrap() + 1);
 }

@@ -25,6 +25,8 @@ class Sensor {
   isFaulty = false;
 
   constructor(
+    /** Its place among the device's readings. */
+    readonly index: number,
     readonly name: string,
     readonly source: SensorSource,
     readonly everyMs: number,
@@ -35,55 +37,60 @@ let device: Device;
 const sensors: Sensor[] = [];
 let scheduler: ds.Fiber;
 
-function record(index: number, value: number, fault: string): void {
-  const sensor = sensors[index];
+function record(sensor: Sensor, value: number): void {
   sensor.reader = undefined;
-  if (fault) sensor.dueAtMs = Math.min(sensor.dueAtMs, sensor.startedAtMs + RETRY_MS);
-  if (fault !== NOT_YET) {
-    if (fault && !sensor.isFaulty) reportError(`sensor ${sensor.name}: ${fault}`);
-    sensor.isFaulty = !!fault;
-  }
   device.setTime(ds.millis());
-  device.setReading(index, fault ? NaN : value);
+  device.setReading(sensor.index, value);
 }
 
-async function read(index: number): Promise<void> {
+function recordFault(sensor: Sensor, fault: string): void {
+  sensor.dueAtMs = Math.min(sensor.dueAtMs, sensor.startedAtMs + RETRY_MS);
+  if (fault !== NOT_YET) {
+    if (!sensor.isFaulty) reportError(`sensor ${sensor.name}: ${fault}`);
+    sensor.isFaulty = true;
+  }
+  record(sensor, NaN);
+}
+
+async function read(sensor: Sensor): Promise<void> {
   let value = NaN;
   let fault = "no value";
   try {
-    value = numberOf(await sensors[index].source());
-    if (Math.abs(value) < Infinity) fault = "";
+    value = numberOf(await sensor.source());
   } catch (error) {
     fault = describeError(error) || "failed";
   }
-  record(index, value, fault);
-  if (ds.millis() >= sensors[index].dueAtMs && scheduler.suspended) scheduler.resume(undefined);
+  if (Math.abs(value) < Infinity) {
+    sensor.isFaulty = false;
+    record(sensor, value);
+  } else recordFault(sensor, fault);
+  if (ds.millis() >= sensor.dueAtMs && scheduler.suspended) scheduler.resume(undefined);
 }
 
 /** `null` would count as 0 in arithmetic. */
 function numberOf(raw: unknown): number {
-  if (typeof raw === "boolean") return raw ? 1 : 0;
-  return typeof raw === "number" ? raw : NaN;
+  if (typeof raw === "number") return raw;
+  return typeof raw === "boolean" ? (raw ? 1 : 0) : NaN;
 }
 
 async function schedule(): Promise<void> {
   for (;;) {
     const nowMs = ds.millis();
     let nextAtMs = Infinity;
-    for (let i = 0; i < sensors.length; i++) {
-      const sensor = sensors[i];
+    for (const sensor of sensors) {
       if (sensor.reader && nowMs >= sensor.startedAtMs + READ_MS_MAX) {
         sensor.reader.terminate();
-        record(i, NaN, "no answer");
+        recordFault(sensor, "no answer");
       }
-      if (!sensor.reader && nowMs >= sensor.dueAtMs) {
+      let dueAtMs = sensor.dueAtMs;
+      if (nowMs >= dueAtMs && !sensor.reader) {
         sensor.startedAtMs = nowMs;
-        sensor.dueAtMs = nowMs + sensor.everyMs;
-        sensor.reader = read.start(i);
+        sensor.dueAtMs = dueAtMs = nowMs + sensor.everyMs;
+        sensor.reader = read.start(sensor);
       }
+      if (dueAtMs < nextAtMs && dueAtMs > nowMs) nextAtMs = dueAtMs;
       // A read that ends in time needs no word with this fiber, which looks again when it would be given up.
-      if (sensor.reader) nextAtMs = Math.min(nextAtMs, sensor.startedAtMs + READ_MS_MAX);
-      if (sensor.dueAtMs > nowMs) nextAtMs = Math.min(nextAtMs, sensor.dueAtMs);
+      if (nextAtMs > sensor.startedAtMs + READ_MS_MAX && sensor.reader) nextAtMs = sensor.startedAtMs + READ_MS_MAX;
     }
     await pause(Math.ceil(nextAtMs - nowMs));
   }
@@ -127,7 +134,7 @@ export function startSensors(started: Device, configs: SensorProvision[], source
     const raw = Object.values(sources)[Object.keys(sources).indexOf(config.name)] || noSource;
     let source = config.calibrate && config.calibrate.length > 1 ? calibrated(raw, config.calibrate) : raw;
     if (HAS_RANGES && config.range) source = bounded(source, config.range);
-    sensors.push(new Sensor(config.name, source, config.everyMs));
+    sensors.push(new Sensor(sensors.length, config.name, source, config.everyMs));
   }
   scheduler = schedule.start();
 }
