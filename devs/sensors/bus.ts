@@ -1,20 +1,14 @@
 // Transfers, and the checks on what they bring.
-import * as ds from "@devicescript/core";
-
-/** The native behind `@devicescript/i2c`, whose class of errors would take a prototype on the heap. It gives 0 for success. */
-interface Natives {
-  _i2cTransaction(address: number, written: Buffer, read: Buffer | undefined): Promise<number>;
-}
+import { i2c } from "@devicescript/i2c";
 
 export async function transfer(address: number, written: Buffer, length: number): Promise<Buffer> {
-  const answer = Buffer.alloc(length);
-  let status = -1;
+  let answer: Buffer | undefined;
   try {
-    status = await (ds as unknown as Natives)._i2cTransaction(address, written, length > 0 ? answer : undefined);
+    answer = await i2c.xfer(address, written, length);
   } catch {
-    // Whatever the cause, no chip has answered.
+    // Its own message is a dump of the transfer.
   }
-  if (status !== 0) throw new Error(`no chip answers at I2C address 0x${Buffer.from([address]).toString("hex")}`);
+  if (!answer) throw new Error(`no chip answers at I2C address 0x${Buffer.from([address]).toString("hex")}`);
   return answer;
 }
 
