@@ -1,6 +1,6 @@
 import type { Bytes } from "../base/bytes.js";
 import { findId } from "../base/bytes.js";
-import { recordKey } from "../base/context.js";
+import { lengthened, recordKey } from "../base/context.js";
 import type { Platform } from "../base/platform.js";
 import { REMOVALS_MAX } from "../base/limits.js";
 
@@ -8,6 +8,7 @@ import { REMOVALS_MAX } from "../base/limits.js";
 export const REMOVAL_BYTES = 8;
 const VERSION_AT = 4;
 const VERSION_MAX = 0x3fffffff;
+const FEW_ROWS = 8;
 
 /** The stored record is the rows as they stand. Its key starts with the version of that format. */
 const KEY_PREFIX = "r1";
@@ -21,7 +22,8 @@ const EVICTIONS_MAX = 16;
  * @packed
  */
 export class Removals {
-  readonly rows: Bytes;
+  /** Most fleets have no rows or a few, so it is lengthened at the first, and to its full size after `FEW_ROWS`. */
+  rows: Bytes;
   count = 0;
   /** Equal for equal tables, whatever their order. */
   digest = 0;
@@ -30,11 +32,11 @@ export class Removals {
   private readonly key: string;
 
   constructor(
-    private readonly platform: Platform,
+    readonly platform: Platform,
     subscriptionId: number,
   ) {
     this.key = recordKey(platform, KEY_PREFIX, subscriptionId);
-    this.rows = platform.alloc(REMOVALS_MAX * REMOVAL_BYTES);
+    this.rows = platform.alloc(0);
     const stored = platform.load(this.key);
     if (stored) mergeRows(this, stored, 0);
   }
@@ -99,7 +101,7 @@ function rowToEvict(rows: Bytes, newWorth: number): number {
 }
 
 function mergeRows(removals: Removals, source: Bytes, from: number): boolean {
-  const rows = removals.rows;
+  let rows = removals.rows;
   let isChanged = false;
   let evictions = 0;
   for (let at = from; at + REMOVAL_BYTES <= source.length; at += REMOVAL_BYTES) {
@@ -107,7 +109,15 @@ function mergeRows(removals: Removals, source: Bytes, from: number): boolean {
     const version = source.getAt(at + VERSION_AT, "i32");
     if (id === 0 || version > VERSION_MAX || version <= removals.versionOf(id)) continue;
     let row = findId(rows, id, REMOVAL_BYTES);
-    if (row < 0 && removals.count < REMOVALS_MAX) row = removals.count++;
+    if (row < 0 && removals.count < REMOVALS_MAX) {
+      row = removals.count++;
+      if (row === 0 || row === FEW_ROWS)
+        removals.rows = rows = lengthened(
+          removals.platform,
+          rows,
+          (row === 0 ? FEW_ROWS : REMOVALS_MAX - FEW_ROWS) * REMOVAL_BYTES,
+        );
+    }
     if (row < 0 && evictions++ < EVICTIONS_MAX) row = rowToEvict(rows, worth(id, version));
     if (row < 0) continue;
     removals.digest ^= rowHash(rows, row * REMOVAL_BYTES) ^ rowHash(source, at);
