@@ -40,7 +40,7 @@ describe("a roster", () => {
           if (isTaken) entries = next;
           for (const [slot, entry] of entries) assert.deepEqual(entryOf(roster, slot), entry);
           assert.equal(readingCount(roster), countOf(entries));
-          assert.ok(roster.sensors.length <= 2 * READINGS_MAX * 4);
+          assert.ok(roster.sensors.length <= 2 * READINGS_MAX * 4 + 256);
         }
       }),
       { numRuns: 50 },

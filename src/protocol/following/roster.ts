@@ -18,7 +18,9 @@ const LAYOUT_ROW_BYTES = 4;
 const COUNT_BITS = 4;
 const COUNT_MASK = 15;
 /** Places at which a list of sensors is looked for. More would cost a turn too many steps where all lists differ. */
-const LIST_TRIES_MAX = 8;
+const LIST_TRIES_MAX = 6;
+/** The lists of members that are gone stay, until all take this much more than they would unshared. Repacking is slow. */
+const LISTS_SLACK_BYTES = 256;
 const INDEX_ROW_BYTES = 3;
 /** A record is a 32-bit float for each sensor, then their ages. An odd number of sensors wastes half a byte. */
 const RECORDS_BYTES = READINGS_MAX * 4 + (READINGS_MAX + MEMBERS_MAX) / 2;
@@ -215,8 +217,7 @@ export function revise(
   if (!index || ownSlot < 0 || ownSlot === barredSlot) return undefined;
   const { ids, layout, records } = roster;
   const oldSensors = roster.sensors;
-  // The lists of members that are gone stay, until sharing saves nothing. So all take at most twice `READINGS_MAX` ids.
-  const isRepacked = oldSensors.length > readingCount(roster) * 4;
+  const isRepacked = oldSensors.length > readingCount(roster) * 4 + LISTS_SLACK_BYTES;
   if (isRepacked) roster.sensors = oldSensors.slice(0, 0);
   const oldRecords = records.slice(0, roster.recordAt(MEMBERS_MAX));
   const changed = noMembers();
