@@ -80,7 +80,7 @@ export class MemberSet {
   }
 
   count(): number {
-    return bitCount(this.low) + bitCount(this.high);
+    return this.high === 0 ? bitCount(this.low) : bitCount(this.low) + bitCount(this.high);
   }
 
   /** The first slot at or after `from`, or `MEMBERS_MAX`. */

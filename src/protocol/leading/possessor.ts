@@ -48,11 +48,15 @@ function survivors(lead: Lead, possessor: Possessor, alive: MemberSet): MemberSe
 
 /** Moves the roster on, marks the newcomers as alive, and gives the change in the parts that a pulse carries. */
 function applyChanges(lead: Lead, possessor: Possessor, alive: MemberSet): Bytes[] {
-  const { roster, context } = lead.member;
-  const members = survivors(lead, possessor, alive);
+  const { roster, context, removals } = lead.member;
   const changes = possessor.changes;
-  if (changes.entries.length === 0 && changes.renewed.isEmpty() && members.covers(roster.members)) return [];
-  const entries = seatEntries(changes, roster, lead.member.removals, members);
+  const hasNewcomers = changes.entries.length > 0 || !changes.renewed.isEmpty();
+  const mayLose =
+    possessor.pulses === 0 || removals.count > 0 || !changes.leaving.isEmpty() || !alive.covers(roster.members);
+  if (!hasNewcomers && !mayLose) return [];
+  const members = survivors(lead, possessor, alive);
+  if (!hasNewcomers && members.covers(roster.members)) return [];
+  const entries = seatEntries(changes, roster, removals, members);
   possessor.changes = new Changes();
   for (const entry of entries) alive.add(entry[EntryAt.Slot]);
   const head = context.platform.alloc(ChangeAt.Entries);
@@ -89,7 +93,7 @@ function emit(lead: Lead, possessor: Possessor): void {
   const changeAt =
     PulseAt.State + sectionBytes(possessor.state) + sectionBytes(groupsCargo) + sectionBytes(floorsCargo);
   // Members fetch the whole roster when its change is longer than a page.
-  const changeBytes = lengthOf(change) <= PAGE_BYTES_MAX ? lengthOf(change) : 0;
+  const changeBytes = change.length > 0 && lengthOf(change) <= PAGE_BYTES_MAX ? lengthOf(change) : 0;
   const pulse = newFrame(member, Frame.Pulse, changeAt + changeBytes);
   pulse[PulseAt.Flags] =
     (shouldFlood(lead, possessor, change.length > 0) ? PulseFlag.Flood : 0) |

@@ -116,7 +116,10 @@ export function openFrame(context: Context, synapse: Synapse, from: Address, dat
   const nonce = context.nonce;
   nonce.blitAt(0, datagram, 0, HEADER_BYTES);
   nonce[HEADER_BYTES] = 1 - synapse.side;
-  const frame = context.platform.open(synapse.key, nonce, datagram.slice(HEADER_BYTES));
+  // On a board, `slice` takes twice the steps.
+  const sealed = context.platform.alloc(datagram.length - HEADER_BYTES);
+  sealed.blitAt(0, datagram, HEADER_BYTES, datagram.length - HEADER_BYTES);
+  const frame = context.platform.open(synapse.key, nonce, sealed);
   if (!frame) {
     context.drop(Drop.BadTag, 0, from);
     return undefined;

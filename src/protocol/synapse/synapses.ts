@@ -193,11 +193,12 @@ export class Synapses {
       this.pingAtMs = context.nowMs + (PING_WAITS + (context.boot & 7)) * waitMs;
       turn = this.turn = this.turn + 1 < this.count ? this.turn + 1 : 0;
     }
+    const keyId = this.keys[0].id;
     for (const synapse of this.table) {
       if (synapse.peerId === 0) continue;
       if (place++ === turn) ping(context, synapse);
       // A steady synapse asks for no poll of its own: the prober's are enough.
-      if (synapse.askedAtMs === Infinity && synapse.keyId === this.keys[0].id && synapse.sent < COUNTER_MAX) continue;
+      if (synapse.askedAtMs === Infinity && synapse.keyId === keyId && synapse.sent < COUNTER_MAX) continue;
       context.wake(this.tendedAtMs + waitMs);
       if (synapse.highest === 0 && context.isDue(synapse.openedAtMs + 3 * synapse.rttMs + PROOF_MS))
         close(this, synapse);
