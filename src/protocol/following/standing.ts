@@ -33,7 +33,7 @@ export function becomeMember(member: Member, parent: Edge | undefined): void {
 /** A neighbour is outside the reign, and has this wait. If the pulse came by way of it, a lengthened wait promises nothing. */
 export function hasten(member: Member, edge: Edge, waitMs: number): void {
   const round = member.round;
-  if (!round.isSlowed() || (edge !== member.exchange.parent && edge.slot !== round.possessorSlot)) return;
+  if (!round.isSlowed() || (edge.synapse.peerId !== round.parentId && edge.slot !== round.possessorSlot)) return;
   member.beatMs = Math.min(member.beatMs, Math.max(waitMs, member.intervalMs));
   member.context.wakeNow();
 }
