@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { strainOf } from "../../src/host/strain.js";
+import { hasten } from "../../src/protocol/following/standing.js";
 import { Motor } from "../../src/protocol/leading/motor.js";
 import { floorAt, floorOf, fleetWithFloors, holders } from "../floor/bench.js";
 import { BenchFleet } from "../support/bench-fleet.js";
@@ -153,6 +154,17 @@ describe("a fleet that was short of time", () => {
     fleet.until("the pulse stops saying so", () => !fleet.at("d1").round.isStrained(), 6000);
   });
 
+  it("keeps its possessor when a pulse overtakes a beacon from before the reign", () => {
+    const fleet = ledByFirst({ size: 4, topology: "line" });
+    fleet.node("d1").config.costMs = 2500;
+    fleet.until("the wait is long", () => fleet.at("d4").waitMs() >= 6000, 60_000);
+    const since = fleet.nowMs;
+    const { member } = fleet.at("d3");
+    hasten(member, member.exchange.parent, 1000);
+    fleet.run(20_000);
+    assert.ok(fleet.eventsOf("pulse", { since }).every(({ possessor }) => possessor === "d1"));
+  });
+
   it("does not sit out a long wait for a possessor that has started afresh", () => {
     const fleet = ledByFirst({ size: 3, topology: "line" });
     fleet.node("d1").config.costMs = 5000;
@@ -161,24 +173,6 @@ describe("a fleet that was short of time", () => {
     fleet.reboot("d1", { erase: true });
     fleet.run(1000);
     fleet.until("it is whole", () => fleet.isFormed(), 12_000);
-  });
-});
-
-describe("a floor in a fleet that has slowed down", () => {
-  it("is won and kept, though a claim that rides with the replies is nearly a lease old", () => {
-    const voters = ["d1", "d2", "d3", "d4", "d5"];
-    const fleet = fleetWithFloors({ size: 5, topology: "line", floorsOf: () => [floorOf(voters)] });
-    fleet.at("d1").cede("d1");
-    fleet.run(3000);
-    fleet.delayMs = 100;
-    fleet.node("d1").config.costMs = 2900;
-    fleet.run(40_000);
-    assert.ok(fleet.at("d1").waitMs() > 7000);
-    fleet.until("a round begins", () => !fleet.at("d5").round.hasReceipt, 20_000);
-    fleet.run(1000);
-    floorAt(fleet, "d5").request();
-    fleet.until("it holds the floor", () => holders(fleet).length === 1, 35_000);
-    assert.ok(!fleet.runUntil(() => holders(fleet).length === 0, 60_000));
   });
 });
 

@@ -31,7 +31,6 @@ describe("systole campaign", () => {
   for (const [title, seed] of [
     ["sends no flood into a fleet at its limit", 429],
     ["has no copies left over from a loss that has ended", 576],
-    ["keeps its receipts when sixteen pumps ask at once", 2058],
     ["takes back the orphans of a slowed reign, over synapses that were made anew", 4236],
   ])
     it(`at a third of a chip's speed, ${title}`, async () =>

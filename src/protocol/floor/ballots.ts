@@ -29,8 +29,7 @@ export function drawBallots(ballots: Claim[], claims: Claim[]): Claim[] {
     const repeated = ballot.slice(0);
     repeated[At.Stamp] = ballot[At.NewStamp];
     // A waiter stays on the ballot until it wins or withdraws: a change would split the voters' promises.
-    const rival = findClaim(claims, ballot[At.Terms], Kind.Waiting);
-    joinClaim(claims, repeated, kindOf(ballot) === Kind.Waiting && !!rival && rival[At.Token] !== ballot[At.Token]);
+    joinClaim(claims, repeated, kindOf(ballot) === Kind.Waiting);
   }
   for (const claim of claims) if (kindOf(claim) === Kind.Waiting) claim[At.Fence] = fenceFor(ballots, claims, claim);
   return claims.filter((claim) => deservesBallot(claims, claim));

@@ -1,11 +1,14 @@
 // A holder's or a waiter's part in the vote: what it claims, and what it makes of the result.
 import type { Claim } from "./claim.js";
-import { At, findClaim, joinClaim, Kind, kindOf } from "./claim.js";
+import { At, findClaim, Kind, kindOf } from "./claim.js";
 import type { Tenancy } from "./state.js";
 import { Candidacy, State, Wish } from "./state.js";
-import { addToTally } from "./tally.js";
+import { addClaim } from "./tally.js";
 import { becomeHolder, leaseEndMs, settleMs, stampNow, standAgain, tell, waitOut, wake } from "./tenure.js";
 import { spentBefore } from "./voter.js";
+
+/** Wins that one token may let pass. It keeps every other waiter off the ballot meanwhile. */
+const PASSED_WINS_MAX = 3;
 
 /** The release that it still has to report, and its claim as holder or waiter. */
 export function ownClaims(floor: Tenancy): Claim[] {
@@ -28,16 +31,8 @@ export function ownClaims(floor: Tenancy): Claim[] {
   return claims;
 }
 
-/** Puts this device's own claims into the round's reply. One that is on the ballot costs only a new stamp. */
 export function addOwnClaims(floor: Tenancy, ballots: Claim[], claims: Claim[]): void {
-  for (const claim of ownClaims(floor)) {
-    const kind = kindOf(claim);
-    const ballot = findClaim(ballots, claim[At.Terms], kind);
-    const isOnBallot =
-      ballot && ballot[At.Token] === claim[At.Token] && (kind !== Kind.Held || ballot[At.Fence] === claim[At.Fence]);
-    if (!isOnBallot) joinClaim(claims, claim);
-    else if (kind !== Kind.Released) addToTally(ballot, At.NewStamp, claim[At.Stamp]);
-  }
+  for (const claim of ownClaims(floor)) addClaim(ballots, claims, claim);
 }
 
 /** Notes a new ballot. A waiter that has lost its place on the ballot frees the voters that it had won. */
@@ -85,10 +80,13 @@ function learnHolder(floor: Tenancy, ballot: Claim): void {
  */
 function takeWin(floor: Tenancy, ballot: Claim, untilMs: number): void {
   const { carrier, state } = floor;
-  if (untilMs > floor.context.nowMs + Math.min(2 * carrier.tripMs, state[State.LeaseMs] / 3)) {
+  const leastMs =
+    state[State.PassedWins] < PASSED_WINS_MAX ? Math.min(2 * carrier.tripMs, state[State.LeaseMs] / 3) : 0;
+  if (untilMs > floor.context.nowMs + leastMs) {
     waitOut(floor, ballot[At.SettleMs]);
     return becomeHolder(floor, ballot[At.Fence], untilMs);
   }
+  state[State.PassedWins] += 1;
   state[State.News] = Math.floor(carrier.round.startedAtMs + carrier.waitMs * 0.95 - carrier.tripMs);
   wake(floor);
 }

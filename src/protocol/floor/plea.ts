@@ -1,6 +1,7 @@
 // A renewal takes two whole rounds, which slow or lossy links may never give. So a holder whose lease is half gone
 // asks the voters directly. It is the same vote on the same claim: only the way differs.
 import type { Bytes } from "../base/bytes.js";
+import { findId } from "../base/bytes.js";
 import { MEMBERS_MAX } from "../base/limits.js";
 import { noMembers } from "../base/member-set.js";
 import { Service } from "../following/rider.js";
@@ -14,6 +15,8 @@ import { vote } from "./voter.js";
 
 /** A vote is the claim, and then the voter's place. */
 export const VOTE_BYTES = CLAIM_BYTES + 1;
+/** Two words that a plea has no other use for hold who has answered, by the order of the list: a tally goes by rank. */
+const ANSWERED_AT = At.NewStamp;
 /** Tries in a lease, at most. */
 const TRIES_A_LEASE = 12;
 
@@ -51,7 +54,7 @@ export function pollPlea(floor: Tenancy): void {
   const slots = noMembers();
   for (let at = 0; at < voters.length && most > 0; at += 4) {
     const slot = carrier.roster.slotOf(voters.getAt(at, "i32"));
-    if (slot < 0 || plea[At.VotesLow + (at >> 7)] & (1 << ((at >> 2) & 31))) continue;
+    if (slot < 0 || plea[ANSWERED_AT + (at >> 7)] & (1 << ((at >> 2) & 31))) continue;
     slots.add(slot);
     most--;
   }
@@ -67,6 +70,8 @@ export function hearPlea(floor: Tenancy, fromId: number, payload: Bytes): void {
   if (payload.length === VOTE_BYTES) {
     if (!plea || plea[At.Token] !== claim[At.Token] || plea[At.Stamp] !== claim[At.Stamp]) return;
     if (payload[CLAIM_BYTES] < floor.voters.length >> 2) addVote(plea, payload[CLAIM_BYTES]);
+    const row = findId(floor.voters, fromId, 4);
+    if (row >= 0) plea[ANSWERED_AT + (row >> 5)] |= 1 << (row & 31);
     if (plea[At.Outcome] !== Outcome.Open) takeResult(floor, plea);
   } else if (claim[At.Token] === state[State.Promised] && vote(floor, claim)) {
     const answer = floor.context.platform.alloc(VOTE_BYTES);

@@ -7,7 +7,7 @@ import type { Carrier, Rider } from "../following/rider.js";
 import { drawBallots } from "./ballots.js";
 import type { Claim } from "./claim.js";
 import { CLAIM_BYTES, readClaims, writeClaims } from "./claim.js";
-import { readReply, writeReply } from "./tally.js";
+import { addClaim, readReply, writeReply } from "./tally.js";
 
 /** A successor does not pass on claims that are older than this many waits: it would prolong a dead holder's promises. */
 const CLAIM_WAITS = 1.5;
@@ -75,6 +75,8 @@ export class Polling implements Rider {
   onRouted(fromId: number, payload: Bytes): void {
     this.isIdle = false;
     if (this.constituent && this.constituent.takePlea(fromId, payload)) return;
-    if (!readReply([], this.claims, payload)) this.carrier.context.drop(Drop.Malformed, fromId);
+    const arrived = readClaims(payload, 0, false);
+    if (!arrived) return this.carrier.context.drop(Drop.Malformed, fromId);
+    for (const claim of arrived) addClaim(this.ballots, this.claims, claim);
   }
 }

@@ -84,6 +84,8 @@ export const enum State {
   SettledAtMs,
   /** When it may next ask the voters directly. */
   PleadAtMs,
+  /** How often this token has won with too little of the lease left. */
+  PassedWins,
 
   /** A token that it has given up and still has to report, or 0. */
   Released,

@@ -3,7 +3,7 @@
 import type { Bytes } from "../base/bytes.js";
 import { MemberSet } from "../base/member-set.js";
 import type { Claim } from "./claim.js";
-import { At, joinClaim, Outcome, readClaims, writeClaims } from "./claim.js";
+import { At, findClaim, joinClaim, Kind, kindOf, Outcome, readClaims, writeClaims } from "./claim.js";
 
 /** A tally travels as a byte with a bit for each of its words that is not 0, and then those words. */
 const WORDS = 5;
@@ -22,6 +22,16 @@ export function addToTally(ballot: Claim, word: At, value: number): void {
 
 export function addVote(ballot: Claim, place: number): void {
   addToTally(ballot, At.VotesLow + (place >> 5), 1 << (place & 31));
+}
+
+/** Adds a claim for the next pulse. One that is on the ballot costs only a new stamp. */
+export function addClaim(ballots: Claim[], claims: Claim[], claim: Claim): void {
+  const kind = kindOf(claim);
+  const ballot = findClaim(ballots, claim[At.Terms], kind);
+  const isOnBallot =
+    ballot && ballot[At.Token] === claim[At.Token] && (kind !== Kind.Held || ballot[At.Fence] === claim[At.Fence]);
+  if (!isOnBallot) joinClaim(claims, claim);
+  else if (kind !== Kind.Released) addToTally(ballot, At.NewStamp, claim[At.Stamp]);
 }
 
 /** Where the tallies end. Unless it only measures, it adds them to the ballots. */

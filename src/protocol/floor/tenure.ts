@@ -73,6 +73,7 @@ export function withdraw(floor: Tenancy): void {
 /** Waits on with a new token, and keeps its place in the queue. */
 export function standAgain(floor: Tenancy): void {
   withdraw(floor);
+  floor.state[State.PassedWins] = 0;
   floor.state[State.Token] = randomId(floor.context.platform);
 }
 

@@ -34,6 +34,8 @@ export function becomeMember(member: Member, parent: Edge | undefined): void {
 export function hasten(member: Member, edge: Edge, waitMs: number): void {
   const round = member.round;
   if (!round.isSlowed() || (edge.synapse.peerId !== round.parentId && edge.slot !== round.possessorSlot)) return;
+  // The pulse may have overtaken word from before the neighbour took it.
+  if (member.context.nowMs < round.startedAtMs + Math.max(member.intervalMs, 2 * member.tripMs)) return;
   member.beatMs = Math.min(member.beatMs, Math.max(waitMs, member.intervalMs));
   member.context.wakeNow();
 }

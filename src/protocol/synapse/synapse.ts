@@ -103,7 +103,7 @@ export function askFrame(context: Context, synapse: Synapse, frame: Bytes): void
   sendFrame(context, synapse, frame);
 }
 
-/** The frame in a datagram of this session. A refusal is counted, and changes nothing. */
+/** The frame in a datagram of this session. A refusal is counted, unless it may be a spare copy. */
 export function openFrame(context: Context, synapse: Synapse, from: Address, datagram: Bytes): Bytes | undefined {
   const counter = datagram.getAt(COUNTER_AT, "i32");
   const behind = synapse.highest - counter;
