@@ -31,7 +31,8 @@ export const enum Time {
 
 /** The stored record is its version alone. It says that the output has run, so any boot may have cut a run or a rest short. */
 const RECORD_VERSION = 1;
-const SAVE_POLL_MS = 20;
+/** Far longer than a poll takes a slow chip with eight places. Polls back to back would leave the write no time. */
+const SAVE_POLL_MS = 200;
 
 const enum Record {
   /** It is stored, or the output has no limit to keep. */

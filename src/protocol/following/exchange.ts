@@ -20,7 +20,7 @@ const PATIENT_TRIES = 3;
 /** By this share of the wait a round is late, and members share what they have, so that it is in everyone's view. */
 const SHARING_WAITS = 0.6;
 /** The same where boards are busy and links lose nothing, so that what is missing most likely lies in a queue. */
-const PATIENT_WAITS = 0.75;
+const PATIENT_WAITS = 0.7;
 /** About the time that a link takes to send a long datagram. */
 const BUSY_GAP_MS = 2;
 /** A longer reply is passed on by a poll at the same instant, when a board's heap no longer holds two copies of it. */
@@ -33,7 +33,7 @@ export function startExchange(member: Member, parent: Edge | undefined): void {
   const isPatient = round.hasFlag(PulseFlag.Strained) && !exchange.hasBadLink;
   const lateMs = tripMs * (isPatient || round.hasFlag(PulseFlag.Flood) ? 2 : 1.25) + slackMs;
   exchange.lateAtMs = context.nowMs + Math.min(lateMs, waitMs * (isPatient ? PATIENT_WAITS : SHARING_WAITS));
-  exchange.viewAtMs = context.nowMs + Math.min(waitMs * (isPatient ? 1 : 0.9), tripMs * 4 + 10000);
+  exchange.viewAtMs = context.nowMs + Math.min(waitMs * 0.9, tripMs * 4 + 10000);
   exchange.parent = parent;
   exchange.echoMs = round.pulse.getAt(PulseAt.Clock, "u16") - context.nowMs;
   exchange.branchTripMs = 0;
