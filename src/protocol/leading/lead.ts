@@ -34,6 +34,8 @@ export class Possessor {
   /** The value of `pulses` at the last flood. */
   floodedAt = 0;
   isTreeStale = false;
+  /** The wait has room for a flood. */
+  mayFlood = true;
 
   constructor(
     member: Member,

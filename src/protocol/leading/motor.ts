@@ -6,9 +6,6 @@ const CROWDED = 0.6;
 const HEADROOM = 2.5;
 /** While boards are busy it is shortened again only to this many, since any other work then delays the round. */
 const STRAINED_HEADROOM = 3.5;
-/** How many times as long a flood may take. Among busy boards it queues, and a W5500 must first look up each neighbour. */
-const FLOOD = 2;
-const STRAINED_FLOOD = 6;
 /** The most that one round changes the wait by. */
 const STEP_MAX = 2;
 /** A fleet that is still strained is near its limit, and one good round does not show that it has more to give. */
@@ -19,8 +16,6 @@ const STRAINED_STEP = 1.15;
  * @packed
  */
 export class Motor {
-  /** The wait has room for a flood. */
-  hasRoom = true;
   private lastNeedMs = 0;
 
   constructor(
@@ -51,7 +46,6 @@ export class Motor {
       waitMs = needMs * HEADROOM < this.intervalMs ? 0 : shortestMs;
     this.lastNeedMs = needMs;
     this.waitMs = Math.max(this.intervalMs, Math.round(waitMs));
-    this.hasRoom = needMs * (isStrained ? STRAINED_FLOOD : FLOOD) < this.waitMs;
   }
 
   /** Moves to the next beat. It keeps the phase, unless that would leave the round too little of its wait. */

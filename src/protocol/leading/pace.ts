@@ -7,6 +7,11 @@ import type { Lead, Possessor } from "./lead.js";
 const BAD_LINK_SHARE = 0.65;
 /** What a round is taken to need, in waits, if it missed a living member. */
 const UNFINISHED_WAITS = 1.2;
+/** How many times as long a flood may take. Among busy boards it queues, and a W5500 must first look up each neighbour. */
+const FLOOD = 2;
+const BUSY_FLOOD = 6;
+/** A possessor that computes for more of the wait than this takes its fleet for busy. */
+const IDLE_SHARE = 0.05;
 
 /**
  * The time that a round spends on its way. Waiting for the dead, or for a retry, is no part of it. Bad links have no
@@ -36,6 +41,8 @@ export function pace(lead: Lead, possessor: Possessor): boolean {
   const isStrained =
     exchange.strainedRounds > 0 || (!round.hasReceipt && roster.members.without(round.heard).count() > 1);
   if (possessor.pulses > 0) motor.pace(needMs, isStrained);
+  const isBusy = isStrained || busyMs > IDLE_SHARE * motor.waitMs;
+  possessor.mayFlood = needMs * (isBusy ? BUSY_FLOOD : FLOOD) < motor.waitMs;
   motor.advance(context.nowMs);
   lead.member.pulseAtMs = motor.dueAtMs;
   return hasStalled;

@@ -70,7 +70,7 @@ function applyChanges(lead: Lead, possessor: Possessor, alive: MemberSet): Bytes
 function shouldFlood(lead: Lead, possessor: Possessor, isRosterNew: boolean): boolean {
   const gapRounds = possessor.motor.isSlowed() ? SLOWED_FLOOD_GAP_ROUNDS : FLOOD_GAP_ROUNDS;
   if (lead.wasLate) possessor.isTreeStale = true;
-  const isDue = possessor.isTreeStale && possessor.pulses - possessor.floodedAt >= gapRounds && possessor.motor.hasRoom;
+  const isDue = possessor.isTreeStale && possessor.pulses - possessor.floodedAt >= gapRounds && possessor.mayFlood;
   if (!isDue && !isRosterNew && possessor.pulses > 0) return false;
   possessor.floodedAt = possessor.pulses;
   possessor.isTreeStale = false;
