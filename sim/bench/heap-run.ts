@@ -1,4 +1,5 @@
 import type { TraceEvent } from "../../src/trace/events.js";
+import { run } from "./run.js";
 
 /** What one run showed of the boards' heaps and flash. */
 export interface HeapRun {
@@ -7,7 +8,13 @@ export interface HeapRun {
   endMs: number;
 }
 
-export function noteHeap(run: HeapRun, event: TraceEvent): void {
-  if (event.event === "heap") run.samples.push(event);
-  if (event.event === "flash") run.lastWriteMs = event.t;
+export function noteHeap(watched: HeapRun, event: TraceEvent): void {
+  if (event.event === "heap") watched.samples.push(event);
+  if (event.event === "flash") watched.lastWriteMs = event.t;
+}
+
+export async function heapOf(document: object): Promise<HeapRun> {
+  const watched: HeapRun = { samples: [], lastWriteMs: 0, endMs: 0 };
+  const { endMs } = await run(document, "vm", (event) => noteHeap(watched, event));
+  return { ...watched, endMs };
 }

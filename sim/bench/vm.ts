@@ -4,14 +4,8 @@ import { packagePath } from "../../src/base/package-root.js";
 import { bedsHeap } from "./bed-fleet.js";
 import type { Figure } from "./figure.js";
 import { fullHouse } from "./full-house.js";
-import { type HeapRun, noteHeap } from "./heap-run.js";
-import { devicesWith, run } from "./run.js";
-
-async function heapOf(document: object): Promise<HeapRun> {
-  const watched: HeapRun = { samples: [], lastWriteMs: 0, endMs: 0 };
-  const { endMs } = await run(document, "vm", (event) => noteHeap(watched, event));
-  return { ...watched, endMs };
-}
+import { heapOf, type HeapRun } from "./heap-run.js";
+import { devicesWith } from "./run.js";
 
 function heapRow(label: string, { samples, lastWriteMs, endMs }: HeapRun): Figure["rows"][number] {
   const most = (isLate: boolean): number =>

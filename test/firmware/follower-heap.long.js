@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { bedsHeap } from "../../sim/bench/bed-fleet.js";
-import { devicesWith, run } from "../../sim/bench/run.js";
+import { heapOf } from "../../sim/bench/heap-run.js";
+import { devicesWith } from "../../sim/bench/run.js";
 
 const HEAP_BYTES_MAX = 14 * 1024;
 /** With a request for the floor and a datagram both on their way. */
@@ -32,9 +33,6 @@ describe("among 64 members of 4 readings, a tethered follower's live heap is fla
 
   it("on each of 63 that a scenario lists", async () => {
     const devices = devicesWith(63, 4).map((device) => ({ ...device, role: "follower" }));
-    const samples = [];
-    const onEvent = (event) => event.event === "heap" && samples.push(event);
-    const { endMs } = await run({ duration: "41s", link: "tether", devices }, "vm", onEvent);
-    assertSmallAndFlat({ samples, endMs });
+    assertSmallAndFlat(await heapOf({ duration: "41s", link: "tether", devices }));
   });
 });

@@ -1,5 +1,4 @@
-import { simulate } from "../../sim/simulate.js";
-import { assertPassed, scenarioOf } from "./support.js";
+import { eventsOf } from "./support.js";
 
 const names = (count) => Array.from({ length: count }, (_, i) => `d${i + 1}`);
 
@@ -36,7 +35,7 @@ const CASES = {
 describe("real chips on links that are slow and lossy", () => {
   for (const [title, document] of Object.entries(CASES))
     it(title, async () => {
-      const scenario = scenarioOf({ ...document, cpu: 1 });
-      for (const seed of [1, 2]) assertPassed(await simulate(scenario, { engine: "vm", seed }));
+      // It fails unless every guarantee and outcome holds.
+      for (const seed of [1, 2]) await eventsOf({ ...document, cpu: 1, seed }, "vm");
     });
 });
