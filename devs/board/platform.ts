@@ -4,7 +4,7 @@ import "../bytes.js";
 import { sleep } from "../clock.js";
 import type { Link } from "../link.js";
 import { reportError } from "./upkeep.js";
-import { writeRecord } from "./records.js";
+import { writeRecords } from "./records.js";
 
 /** The natives behind `@devicescript/crypto`, whose wrappers would triple the cost of a datagram. */
 interface NativeBuffer {
@@ -117,14 +117,13 @@ export class BoardPlatform implements Platform {
 
 /** A board that cannot store a promise must not make it, so it stays silent until its flash works. */
 async function saveAll(platform: BoardPlatform, saving: Saving): Promise<void> {
-  for (let keys = Object.keys(saving.records); keys.length > 0; keys = Object.keys(saving.records)) {
-    const key = keys[0];
-    const record = saving.records[key];
-    if (!(await writeRecord(key, record))) {
-      reportError("cannot write to flash");
-      await sleep(SAVE_RETRY_MS);
-      // eslint-disable-next-line @typescript-eslint/no-dynamic-delete -- the device has no Map
-    } else if (saving.records[key] === record) delete saving.records[key];
+  while (Object.keys(saving.records).length > 0) {
+    const records = saving.records;
+    saving.records = {};
+    if (await writeRecords(records)) continue;
+    saving.records = Object.assign(records, saving.records);
+    reportError("cannot write to flash");
+    await sleep(SAVE_RETRY_MS);
   }
   platform.saving = undefined;
   for (const held of saving.held) platform.send(held.to, held.datagram);

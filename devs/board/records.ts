@@ -41,12 +41,13 @@ export async function readRecords(): Promise<Record<string, Buffer | undefined>>
   return records;
 }
 
-/** True once the record is durable. */
-export async function writeRecord(key: string, record: Buffer): Promise<boolean> {
-  const keys = await readDirectory();
-  if (!keys.includes(key)) {
-    keys.push(key);
-    if (!(await writeParts(DIRECTORY, Buffer.from(keys.join("\n"))))) return false;
-  }
-  return await writeParts(key, record);
+/** True once all the records are durable. */
+export async function writeRecords(records: Record<string, Buffer>): Promise<boolean> {
+  const keys = Object.keys(records);
+  const listed = await readDirectory();
+  const count = listed.length;
+  for (const key of keys) if (!listed.includes(key)) listed.push(key);
+  if (listed.length > count && !(await writeParts(DIRECTORY, Buffer.from(listed.join("\n"))))) return false;
+  for (const key of keys) if (!(await writeParts(key, records[key]))) return false;
+  return true;
 }

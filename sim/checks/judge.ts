@@ -140,6 +140,7 @@ export class Judge {
     const check = OUTCOMES[outcome.check](
       { ...outcome, toMs: Math.min(outcome.toMs, durationMs) },
       this.failOf(outcome.text),
+      this.scenario,
     );
     const first = devices.find(({ name }) => name === outcome.devices[0])?.subscriptions[0].name;
     const subscription = ROSTER_OUTCOMES.includes(outcome.check) ? (outcome.options.subscription ?? first) : undefined;

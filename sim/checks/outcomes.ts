@@ -1,5 +1,5 @@
 import { counted } from "../../src/base/words.js";
-import type { Outcome } from "../scenario/scenario.js";
+import type { Outcome, Scenario } from "../scenario/scenario.js";
 import type { EventOf, TraceEvent } from "../../src/trace/events.js";
 import type { Check, Fail } from "./check.js";
 import { kept, out, steady } from "./roster-outcomes.js";
@@ -160,7 +160,7 @@ function count(outcome: Outcome, fail: Fail): Check {
 }
 
 /** The check of each outcome that a scenario can state. */
-export const OUTCOMES: Record<Outcome["check"], (outcome: Outcome, fail: Fail) => Check> = {
+export const OUTCOMES: Record<Outcome["check"], (outcome: Outcome, fail: Fail, scenario: Scenario) => Check> = {
   steady,
   kept,
   out,

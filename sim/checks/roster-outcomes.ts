@@ -1,4 +1,4 @@
-import type { Outcome } from "../scenario/scenario.js";
+import type { Outcome, Scenario } from "../scenario/scenario.js";
 import type { EventOf } from "../../src/trace/events.js";
 import { type Check, type Fail, RecentMap, sameSet } from "./check.js";
 
@@ -8,7 +8,11 @@ const ROUNDS_KEPT = 256;
 type Pulse = EventOf<"pulse">;
 
 /** Follows the pulses that the outcome's devices see: they are from one possessor, and none is left out. */
-function onePossessor({ devices, fromMs, toMs }: Outcome, fail: Fail): { sees(pulse: Pulse): boolean; end(): void } {
+function onePossessor(
+  { devices, fromMs, toMs }: Outcome,
+  fail: Fail,
+  scenario: Scenario,
+): { sees(pulse: Pulse): boolean; end(): void } {
   const named = new Set(devices);
   const recent = new RecentMap<true>(ROUNDS_KEPT);
   let first: Pulse | undefined;
@@ -26,16 +30,18 @@ function onePossessor({ devices, fromMs, toMs }: Outcome, fail: Fail): { sees(pu
       return true;
     },
     end() {
-      if (!first) fail("these devices saw no pulse", fromMs);
-      else if (rounds < Math.floor((toMs - fromMs) / longestWaitMs) - 1)
+      if (!first) return fail("these devices saw no pulse", fromMs);
+      // A wait is on the possessor's clock.
+      const drift = scenario.devices.find(({ name }) => name === first?.possessor)?.drift ?? 0;
+      if (rounds < Math.floor(((toMs - fromMs) * (1 + drift)) / longestWaitMs) - 1)
         fail(`there were only ${rounds} rounds`, fromMs);
     },
   };
 }
 
-export function steady(outcome: Outcome, fail: Fail): Check {
+export function steady(outcome: Outcome, fail: Fail, scenario: Scenario): Check {
   const { devices, toMs, options } = outcome;
-  const pulses = onePossessor(outcome, fail);
+  const pulses = onePossessor(outcome, fail, scenario);
   const open = new Map<string, { pulse: Pulse; waiting: Set<string> }>();
   let due = 0;
   let missed = 0;
@@ -75,8 +81,8 @@ export function steady(outcome: Outcome, fail: Fail): Check {
   };
 }
 
-export function kept(outcome: Outcome, fail: Fail): Check {
-  const pulses = onePossessor(outcome, fail);
+export function kept(outcome: Outcome, fail: Fail, scenario: Scenario): Check {
+  const pulses = onePossessor(outcome, fail, scenario);
   const unseen = new Set(outcome.devices);
   return {
     pulse(pulse) {

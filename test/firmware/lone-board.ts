@@ -5,7 +5,7 @@ import { startRelay } from "@devicescript/servers";
 import { readSetting, writeSetting } from "@devicescript/settings";
 import type { Member, Round } from "systole";
 import { sleep, startMember } from "systole";
-import { readRecords, writeRecord } from "../../devs/board/records.js";
+import { readRecords, writeRecords } from "../../devs/board/records.js";
 import { enter } from "../../devs/board/run-loop.js";
 import type { Link } from "../../devs/link.js";
 import { fromClient } from "../../devs/sensors/client.js";
@@ -124,7 +124,7 @@ async function records(): Promise<void> {
   const record = Buffer.alloc(512);
   for (let value = first + 1; value <= 3; value++) {
     record.fillAt(0, record.length, value);
-    await writeRecord("big", record);
+    await writeRecords({ big: record });
   }
 }
 

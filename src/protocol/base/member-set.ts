@@ -1,7 +1,7 @@
 import type { Bytes } from "./bytes.js";
 import { MEMBERS_MAX } from "./limits.js";
 
-function bitCount(word: number): number {
+export function bitCount(word: number): number {
   const pairs = (word & 0x55555555) + ((word >>> 1) & 0x55555555);
   const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
   return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;

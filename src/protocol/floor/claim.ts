@@ -60,7 +60,13 @@ export function readClaims(bytes: Bytes, from: number, areBallots: boolean): Cla
   let at = from;
   for (; at + CLAIM_BYTES <= bytes.length; at += CLAIM_BYTES) {
     const claim = areBallots ? [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0] : [0, 0, 0, 0, 0, 0];
-    for (let word = 0; word <= At.Stamp; word++) claim[word] = bytes.getAt(at + word * 4, "i32");
+    // A loop would take twice the steps.
+    claim[At.Head] = bytes.getAt(at, "i32");
+    claim[At.Terms] = bytes.getAt(at + At.Terms * 4, "i32");
+    claim[At.Device] = bytes.getAt(at + At.Device * 4, "i32");
+    claim[At.Token] = bytes.getAt(at + At.Token * 4, "i32");
+    claim[At.Fence] = bytes.getAt(at + At.Fence * 4, "i32");
+    claim[At.Stamp] = bytes.getAt(at + At.Stamp * 4, "i32");
     if (kindOf(claim) >= KINDS || claim[At.Token] === 0 || (claim[At.Fence] | claim[At.Stamp]) < 0) return undefined;
     claims.push(claim);
   }
@@ -73,7 +79,13 @@ export function writeClaims(cargo: Bytes, from: number, claims: Claim[]): Bytes 
   for (let kind = 0; kind < KINDS && claims.length > 0; kind++)
     for (const claim of claims) {
       if (kindOf(claim) !== kind || end + CLAIM_BYTES > cargo.length) continue;
-      for (let word = 0; word <= At.Stamp; word++, end += 4) cargo.setAt(end, "i32", claim[word]);
+      cargo.setAt(end, "i32", claim[At.Head]);
+      cargo.setAt(end + At.Terms * 4, "i32", claim[At.Terms]);
+      cargo.setAt(end + At.Device * 4, "i32", claim[At.Device]);
+      cargo.setAt(end + At.Token * 4, "i32", claim[At.Token]);
+      cargo.setAt(end + At.Fence * 4, "i32", claim[At.Fence]);
+      cargo.setAt(end + At.Stamp * 4, "i32", claim[At.Stamp]);
+      end += CLAIM_BYTES;
     }
   return end > 0 ? cargo.slice(0, end) : undefined;
 }

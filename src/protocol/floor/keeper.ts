@@ -39,13 +39,17 @@ function isBusy(floor: Floor): boolean {
   return floor.state[State.Token] !== 0 || floor.state[State.Released] !== 0 || !!floor.asking;
 }
 
-/** Sends a release, or a wish for a free floor, straight to the possessor. That saves the round in which it would ride up. */
-function sendNews(floor: Floor): void {
-  const carrier = floor.carrier;
+/** Adds a release, or a wish for a free floor, to the claims that are to go straight to the possessor. */
+function addNews(floor: Floor, news: Claim[]): void {
   floor.state[State.News] = 0;
-  if (floor.isHeld() || holderSlot(floor) >= 0 || !carrier.isMember) return;
-  const claims = writeClaims(floor.polling.emptyCargo(), 0, ownClaims(floor));
-  if (claims) carrier.routeTo(Service.Floors, carrier.round.possessorSlot, claims);
+  if (!floor.isHeld() && holderSlot(floor) < 0) for (const claim of ownClaims(floor)) news.push(claim);
+}
+
+/** That saves the round in which they would ride up. */
+function sendNews(polling: Polling, news: Claim[]): void {
+  const carrier = polling.carrier;
+  const claims = writeClaims(polling.emptyCargo(), 0, news);
+  if (claims && carrier.isMember) carrier.routeTo(Service.Floors, carrier.round.possessorSlot, claims);
 }
 
 /** One interest serves every floor's two groups: `takeMessage` declines for a group that this device is not in. */
@@ -134,13 +138,15 @@ export class Keeper implements Constituent {
   }
 
   poll(): void {
+    const news: Claim[] = [];
     for (const floor of this.all) {
       if (!isBusy(floor)) continue;
       review(floor);
       pollRequest(floor);
       if (floor.state[State.Fence] !== 0) pollPlea(floor);
-      if (floor.state[State.News] !== 0 && floor.context.isDue(floor.state[State.News])) sendNews(floor);
+      if (floor.state[State.News] !== 0 && floor.context.isDue(floor.state[State.News])) addNews(floor, news);
     }
+    if (news.length > 0) sendNews(this.polling, news);
   }
 
   /** The floor with these terms, brought up to date with the clock. */

@@ -11,6 +11,7 @@ import type { Polling } from "./polling.js";
 import { PASSES_MAX, PLACES_MAX, PRIORITY_MAX, PRIORITY_STEP_MS } from "./rules.js";
 import type { FloorChange, Switched } from "./state.js";
 import { holderSlot, State } from "./state.js";
+import { outputsNeed } from "./tenure.js";
 import { mix } from "./terms.js";
 
 /** Half of a stamp's range, which leaves the rest for real waiting. */
@@ -24,13 +25,20 @@ class Share implements Switched {
   ) {}
 
   needsFloor(): boolean {
-    const held = this.floor.held();
-    return (!held || held === this.place) && priorityOf(this.floor) >= 0;
+    const held = this.floor.held;
+    return (!held || held === this.place) && outputsNeed(this.floor);
   }
 
+  /** A place calls this when it has stepped down. */
   poll(): void {
+    noteHeld(this.floor);
     for (const output of this.floor.outputs) output.poll();
   }
+}
+
+function noteHeld(floor: Places): void {
+  floor.held = undefined;
+  for (const place of floor.places) if (!floor.held && place.state[State.Fence] !== 0) floor.held = place;
 }
 
 /** The highest among the outputs that need the floor, or -1. */
@@ -55,6 +63,7 @@ function claimHeadStart(floor: Places): void {
 function hear(floor: Places, changed: UsedFloor, change: FloorChange): void {
   if (change === "denied") floor.turn = floor.turn + 1 < floor.places.length ? floor.turn + 1 : 0;
   if (change === "gained") {
+    noteHeld(floor);
     floor.passes = -1;
     for (const place of floor.places) if (place !== changed) place.release();
   }
@@ -76,6 +85,7 @@ class Places implements UsedFloor {
   readonly places: Floor[] = [];
   readonly outputs: Switched[] = [];
   decide: ((requester: string) => boolean) | undefined = undefined;
+  held: Floor | undefined = undefined;
   /** The place whose holder it asks next. */
   turn = 0;
   /** How often others have won since it began to wait, at `sinceMs`; or -1. */
@@ -92,14 +102,9 @@ class Places implements UsedFloor {
     this.holdersMax = config.holders || 1;
   }
 
-  held(): Floor | undefined {
-    for (const place of this.places) if (place.state[State.Fence] !== 0) return place;
-    return undefined;
-  }
-
   request(): void {
     this.reviewFor(true);
-    const held = this.held();
+    const held = this.held;
     for (const place of this.places) if (!held || place === held) place.request();
     this.poll();
   }
@@ -114,7 +119,7 @@ class Places implements UsedFloor {
   }
 
   allows(isOn: boolean): boolean {
-    const held = this.held();
+    const held = this.held;
     return !!held && held.allows(isOn);
   }
 
@@ -128,17 +133,17 @@ class Places implements UsedFloor {
   }
 
   fence(): number {
-    const held = this.held();
+    const held = this.held;
     return held ? held.fence() : 0;
   }
 
   untilMs(): number {
-    const held = this.held();
+    const held = this.held;
     return held ? held.untilMs() : 0;
   }
 
   place(): number | undefined {
-    const held = this.held();
+    const held = this.held;
     return held && this.places.length > 1 ? held.state[State.Ordinal] : undefined;
   }
 
@@ -162,7 +167,7 @@ class Places implements UsedFloor {
   /** Orders its waiting. It asks one holder at a time, and none while a place seems free. */
   poll(): void {
     const places = this.places;
-    if (places[0].state[State.Token] === 0 || this.held()) {
+    if (places[0].state[State.Token] === 0 || this.held) {
       this.passes = -1;
       return;
     }

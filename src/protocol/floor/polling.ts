@@ -31,6 +31,8 @@ export class Polling implements Rider {
   /** What has been claimed for the next pulse, other than repeats of a ballot. */
   claims: Claim[] = [];
   constituent: Constituent | undefined = undefined;
+  /** The last reply's cargo, while nothing has been added: every child gets the same. */
+  private written: Bytes | undefined = undefined;
 
   constructor(readonly carrier: Carrier) {}
 
@@ -54,6 +56,7 @@ export class Polling implements Rider {
     const { constituent, claims } = this;
     const ballots = cargo ? readClaims(cargo, 0, true) : [];
     if (!ballots) this.carrier.context.drop(Drop.Malformed);
+    this.written = undefined;
     this.ballots = ballots || [];
     this.claims = [];
     this.isIdle = this.ballots.length + claims.length === 0;
@@ -63,17 +66,20 @@ export class Polling implements Rider {
   }
 
   replyCargo(): Bytes | undefined {
-    return writeReply(this.ballots, this.claims, this.emptyCargo());
+    if (!this.written) this.written = writeReply(this.ballots, this.claims, this.emptyCargo());
+    return this.written;
   }
 
   mergeReply(cargo: Bytes): void {
     this.isIdle = false;
+    this.written = undefined;
     if (!readReply(this.ballots, this.claims, cargo)) this.carrier.context.drop(Drop.Malformed);
     else if (this.constituent) this.constituent.takeResults(false);
   }
 
   onRouted(fromId: number, payload: Bytes): void {
     this.isIdle = false;
+    this.written = undefined;
     if (this.constituent && this.constituent.takePlea(fromId, payload)) return;
     const arrived = readClaims(payload, 0, false);
     if (!arrived) return this.carrier.context.drop(Drop.Malformed, fromId);

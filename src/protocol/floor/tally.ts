@@ -1,13 +1,16 @@
 // A reply's cargo: a tally for each of the pulse's ballots, then claims for the next pulse. It takes no floor's
 // configuration, so any member can relay votes.
 import type { Bytes } from "../base/bytes.js";
-import { MemberSet } from "../base/member-set.js";
+import { bitCount } from "../base/member-set.js";
 import type { Claim } from "./claim.js";
 import { At, findClaim, joinClaim, Kind, kindOf, Outcome, readClaims, writeClaims } from "./claim.js";
 
 /** A tally travels as a byte with a bit for each of its words that is not 0, and then those words. */
 const WORDS = 5;
+const WORD_BITS = 31;
 const CARRIED_BIT = 32;
+/** For each value of those bits, the place of the lowest, as a digit. */
+const LOWEST_BIT = "00102010301020104010201030102010";
 
 /** Votes are united, and of other words the highest stays: so neither order nor repetition matters. */
 export function addToTally(ballot: Claim, word: At, value: number): void {
@@ -15,7 +18,7 @@ export function addToTally(ballot: Claim, word: At, value: number): void {
     if (value > ballot[word]) ballot[word] = value;
   } else if (ballot[At.Outcome] === Outcome.Open) {
     ballot[word] |= value;
-    const votes = new MemberSet(ballot[At.VotesLow], ballot[At.VotesHigh]).count();
+    const votes = bitCount(ballot[At.VotesLow]) + (ballot[At.VotesHigh] && bitCount(ballot[At.VotesHigh]));
     if (votes * 2 > ((ballot[At.Head] >> 8) & 255)) ballot[At.Outcome] = Outcome.Carried;
   }
 }
@@ -34,27 +37,31 @@ export function addClaim(ballots: Claim[], claims: Claim[], claim: Claim): void 
   else if (kind !== Kind.Released) addToTally(ballot, At.NewStamp, claim[At.Stamp]);
 }
 
-/** Where the tallies end. Unless it only measures, it adds them to the ballots. */
-function readTallies(ballots: Claim[], cargo: Bytes, onlyMeasures: boolean): number {
+/** Where so many tallies end. */
+function skipTallies(cargo: Bytes, count: number): number {
   let at = 0;
-  for (const ballot of ballots) {
+  for (let left = count; left > 0; left--) {
     if (at >= cargo.length) return Infinity;
-    const bits = cargo[at++];
-    for (let i = 0; i < WORDS; i++) {
-      if (!(bits & (1 << i))) continue;
-      if (!onlyMeasures) addToTally(ballot, At.VotesLow + i, cargo.getAt(at, "i32"));
-      at += 4;
-    }
-    if (!onlyMeasures && bits & CARRIED_BIT) addToTally(ballot, At.Outcome, Outcome.Carried);
+    at += 1 + 4 * bitCount(cargo[at] & WORD_BITS);
   }
   return at;
 }
 
+function readTallies(ballots: Claim[], cargo: Bytes): void {
+  let at = 0;
+  for (const ballot of ballots) {
+    const bits = cargo[at++];
+    for (let rest = bits & WORD_BITS; rest !== 0; rest &= rest - 1, at += 4)
+      addToTally(ballot, At.VotesLow + LOWEST_BIT.charCodeAt(rest) - 48, cargo.getAt(at, "i32"));
+    if (bits & CARRIED_BIT && ballot[At.Outcome] === Outcome.Open) ballot[At.Outcome] = Outcome.Carried;
+  }
+}
+
 /** If the cargo is malformed, nothing changes and the answer is false. */
 export function readReply(ballots: Claim[], claims: Claim[], cargo: Bytes): boolean {
-  const arrived = readClaims(cargo, readTallies(ballots, cargo, true), false);
+  const arrived = readClaims(cargo, skipTallies(cargo, ballots.length), false);
   if (!arrived) return false;
-  readTallies(ballots, cargo, false);
+  readTallies(ballots, cargo);
   for (const claim of arrived) joinClaim(claims, claim);
   return true;
 }

@@ -42,7 +42,7 @@ export function tell(floor: Tenancy, change: FloorChange): void {
   if (floor.listeners.onChange) floor.listeners.onChange(floor, change);
 }
 
-export function outputsNeed(floor: Tenancy): boolean {
+export function outputsNeed(floor: Pick<Tenancy, "outputs">): boolean {
   for (const output of floor.outputs) if (output.needsFloor()) return true;
   return false;
 }

@@ -1,6 +1,7 @@
 // A beacon tells a neighbour where this device stands. Beacons pass only where something is unsettled: over a new
 // synapse, between two reigns, or when a pulse is overdue.
 import type { Bytes } from "../base/bytes.js";
+import { sameBytes } from "../base/bytes.js";
 import { Frame, newFrame } from "../base/frames.js";
 import { INTERVAL_MS_MAX } from "../base/limits.js";
 import { askFrame, sendFrame, Trait } from "../synapse/synapse.js";
@@ -50,9 +51,12 @@ export function sendBeacon(member: Member, edge: Edge, flags: number): void {
   else askFrame(context, edge.synapse, frame);
 }
 
-/** Asks every neighbour that takes part where it stands. */
-export function beaconAll(member: Member): void {
-  for (const edge of member.exchange.edges) if (edge.tie !== Tie.Out) sendBeacon(member, edge, BeaconFlag.Ask);
+/** Asks the neighbours that take part where they stand: each of them, or every so many, in turn. */
+export function askAround(member: Member, stride: number): void {
+  const edges = member.exchange.edges;
+  member.askTurn = member.askTurn + 1 < stride ? member.askTurn + 1 : 0;
+  for (let i = member.askTurn; i < edges.length; i += stride)
+    if (edges[i].tie !== Tie.Out) sendBeacon(member, edges[i], BeaconFlag.Ask);
 }
 
 /**
@@ -105,6 +109,12 @@ function meetMember(member: Member, edge: Edge, beacon: Bytes): boolean {
   return false;
 }
 
+/** Both miss the same pulse. This member's own asking tells the other so, and an answer would double the work. */
+function isWaitingToo(member: Member, beacon: Bytes): boolean {
+  const round = member.round;
+  return member.askedAtMs > round.startedAtMs && sameBytes(beacon, BeaconAt.Reign, round.pulse, PulseAt.Reign, 8);
+}
+
 export function receiveBeacon(member: Member, edge: Edge, beacon: Bytes): boolean {
   if (beacon.length !== BEACON_BYTES || beacon[BeaconAt.Standing] > Standing.Member) return false;
   const standing = beacon[BeaconAt.Standing];
@@ -118,7 +128,8 @@ export function receiveBeacon(member: Member, edge: Edge, beacon: Bytes): boolea
   else if (edge.tie === Tie.Out) edge.tie = Tie.None;
   let owesAnswer = (flags & BeaconFlag.Ask) !== 0;
   if (member.standing === Standing.Out) owesAnswer = true;
-  else if (standing === Standing.Member) owesAnswer = meetMember(member, edge, beacon) || owesAnswer;
+  else if (standing === Standing.Member)
+    owesAnswer = meetMember(member, edge, beacon) || (owesAnswer && !isWaitingToo(member, beacon));
   else if (standing === Standing.Seeking && member.leader && member.isMember) {
     member.leader.offerPulse(edge);
     owesAnswer = true;

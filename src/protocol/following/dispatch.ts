@@ -4,7 +4,7 @@ import { Frame } from "../base/frames.js";
 import type { Synapse } from "../synapse/synapse.js";
 import { Need } from "../synapse/synapse.js";
 import { pollAssertions, receiveVerdict } from "./assertions.js";
-import { beaconAll, receiveBeacon, sendBeacon } from "./beacons.js";
+import { askAround, receiveBeacon, sendBeacon } from "./beacons.js";
 import type { Edge } from "./edges.js";
 import { Tie } from "./edges.js";
 import { pollExchange, receiveReply, restUntilMs, setAlarm } from "./exchange.js";
@@ -15,8 +15,9 @@ import { receiveRemovals, spreadRemovals } from "./removal-gossip.js";
 import { receiveRosterPage } from "./roster-transfer.js";
 import { receiveRouted } from "./router.js";
 import { reconsider } from "./standing.js";
+import { noteWork } from "./strain.js";
 
-/** How often in a beat a member asks for a pulse that is overdue. */
+/** How often in a beat a member asks for a pulse that is overdue. Where time is short, it asks each neighbour once. */
 const ASKS_A_BEAT = 3;
 /** Missed rounds after which a member is worth a new synapse. */
 const DOUBTFUL_ROUNDS = 2;
@@ -99,7 +100,9 @@ function seek(member: Member): void {
   if (context.isDue(member.askedAtMs + gapMs)) {
     member.askedAtMs = context.nowMs;
     context.wake(context.nowMs + gapMs);
-    beaconAll(member);
+    noteWork(member);
+    const isSparing = member.isMember && member.exchange.isSparing && member.exchange.edges.length > ASKS_A_BEAT;
+    askAround(member, isSparing ? ASKS_A_BEAT : 1);
   }
   if (member.leader) member.leader.succeed();
   if (member.whileAlone) member.whileAlone(member);

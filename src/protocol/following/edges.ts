@@ -88,6 +88,10 @@ export class Exchange {
   /** The longest round trip down this member's branch. */
   branchTripMs = 0;
   lateAtMs = Infinity;
+  /** How long its last complete round took, from pulse to receipt. */
+  tookMs = 0;
+  /** When it may next try a spare synapse. */
+  spareAtMs = 0;
   /** When the view is due; `Infinity` once it is reported. */
   viewAtMs = Infinity;
   /** It has its receipt, and no neighbour is owed anything. */

@@ -9,6 +9,7 @@ import { EdgeFlag, Stage, Tie } from "./edges.js";
 import type { Member } from "./member.js";
 import { PulseAt, PulseFlag, RIDERS, sectionEnd, skipSections } from "./pulse-frame.js";
 import { isOpenTo, ReplyAt, ReplyFlag, sendReply, takeRecords } from "./replies.js";
+import { noteWork } from "./strain.js";
 
 /** Beats after its last pulse from which a member asks all its neighbours for one. */
 export const OVERDUE_BEATS = 1.25;
@@ -71,7 +72,10 @@ export function pauseBeforeRetry(
   const waitMs = member.waitMs;
   const haste = isLossy(edge.synapse) ? 1 : 2;
   const gapMs = retryGapMs(edge.synapse.rttMs + tripMs, tries * haste, (waitMs / triesARound) * haste);
-  return member.exchange.isSparing ? Math.max(gapMs, waitMs / STRAINED_TRIES_A_ROUND) : gapMs;
+  const rareMs = waitMs / STRAINED_TRIES_A_ROUND;
+  // A round that has cost this board much has cost its peer about the same.
+  const workMs = ((member.context.busyMs - member.busyBeforeMs) * haste * haste) / 4;
+  return Math.max(gapMs, member.exchange.isSparing ? rareMs : Math.min(workMs, rareMs));
 }
 
 export function schedule(member: Member, edge: Edge, triesARound: number): void {
@@ -97,9 +101,20 @@ function isLinkBusy(platform: Platform): boolean | undefined {
   return platform.isBusy && platform.isBusy();
 }
 
-/** A reply that repeats or answers one. A busy link has no room for it, and the two ends will try again. */
+/** A reply that repeats or answers one. It would only queue behind a busy link or a save, and the two ends will try again. */
 function replyAgain(member: Member, edge: Edge, asks: boolean): void {
-  if (!isLinkBusy(member.context.platform)) sendReply(member, edge, asks);
+  const platform = member.context.platform;
+  if (!isLinkBusy(platform) && !(platform.isSaving && platform.isSaving())) sendReply(member, edge, asks);
+}
+
+/**
+ * Having reported, a member is not late until its result is. That is larger than the pulse, and among busy boards it can
+ * take several trips, so the last round is the guide. If the report is lost, the parent asks for it.
+ */
+function awaitResult(member: Member, parent: Edge): void {
+  const { exchange, round } = member;
+  parent.dueAtMs = Math.max(2 * exchange.lateAtMs - round.startedAtMs, round.startedAtMs + exchange.tookMs * 1.25);
+  exchange.lateAtMs = Math.min(parent.dueAtMs, exchange.viewAtMs);
 }
 
 /** Sends an active edge a reply, if there is news for it. True if it is owed nothing more in this round. */
@@ -129,8 +144,7 @@ function push(member: Member, edge: Edge): boolean {
   }
   const isReport = isFirst && edge === exchange.parent && context.nowMs < exchange.lateAtMs;
   sendReply(member, edge, !isReport);
-  // The result is larger than the pulse, and slower. If the report is lost, the parent asks for it.
-  if (isReport && !isLossy(edge.synapse)) edge.dueAtMs = 2 * exchange.lateAtMs - member.round.startedAtMs;
+  if (isReport && !isLossy(edge.synapse)) awaitResult(member, edge);
   else schedule(member, edge, TRIES_A_ROUND);
   return false;
 }
@@ -151,6 +165,7 @@ export function advance(member: Member): void {
   for (let i = active.length; i > 0;) if (!push(member, active[--i])) exchange.isSettled = false;
   if (!isComplete || round.hasReceipt) return;
   round.hasReceipt = true;
+  exchange.tookMs = context.nowMs - round.startedAtMs;
   if (member.leader) member.leader.finishRound();
   context.observer.receipt(member.owner);
   closeView(member);
@@ -180,6 +195,7 @@ export function pollExchange(member: Member): void {
   if (exchange.isHeldUp) advance(member);
   if (exchange.isSettled || context.nowMs < exchange.lateAtMs) return;
   if (context.isDue(exchange.viewAtMs)) closeView(member);
+  noteWork(member);
   // Retries last the whole round, and a little longer in case the next pulse is delayed.
   if (context.nowMs > round.startedAtMs + waitMs * OVERDUE_BEATS) return;
   // By then every branch has had the time to report, so one that has not is cut off.
@@ -226,7 +242,10 @@ function noteEdge(member: Member, edge: Edge, frame: Bytes): void {
   if ((flags & (ReplyFlag.ToParent | ReplyFlag.Final)) !== ReplyFlag.ToParent) exchange.stopAwaiting(edge);
   if (flags & ReplyFlag.ToParent) edge.tie = flags & ReplyFlag.Movable ? Tie.MovableChild : Tie.Child;
   else if (edge === member.exchange.parent) {
-    if (flags & ReplyFlag.Final) member.exchange.stage = Stage.Sharing;
+    if (flags & ReplyFlag.Final) {
+      exchange.stage = Stage.Sharing;
+      exchange.lateAtMs = Math.min(exchange.lateAtMs, member.context.nowMs);
+    }
     edge.synapse.rttMs = frame.getAt(ReplyAt.Trip, "u16") || edge.synapse.rttMs;
   }
 }

@@ -84,6 +84,7 @@ export class Member implements Carrier {
   outUntilVersion: number;
   /** When it last asked its neighbours for the pulse. */
   askedAtMs = -Infinity;
+  askTurn = 0;
   /** The reign that it last asked to join, its weight, and when it may ask again. */
   joinedReign = 0;
   joinedWeight = 0;

@@ -194,10 +194,11 @@ export function beginRound(member: Member, pulse: Bytes, parent: Edge | undefine
   context.observer.pulse(member.owner);
   if (member.assertions.length > 0) turnAssertions(member, isNewReign);
   writeOwnRecord(member, parent);
+  // The pulse goes on first: a vote may have to be stored, and nothing leaves until it is.
+  if (member.isMember) openEdges(member, parent, load);
   tellRiders(member, pulse);
   // A callback may have made it leave.
   if (!member.isMember) return;
-  openEdges(member, parent, load);
   advance(member);
   setAlarm(member);
 }

@@ -1,6 +1,6 @@
 // The only place where a member's standing changes.
 import { invariant } from "../base/invariant.js";
-import { beaconAll } from "./beacons.js";
+import { askAround } from "./beacons.js";
 import type { Edge } from "./edges.js";
 import { Tie } from "./edges.js";
 import { closeView } from "./exchange.js";
@@ -53,7 +53,7 @@ export function becomeSeeking(member: Member): void {
 export function becomeOut(member: Member): void {
   become(member, Standing.Out, member.intervalMs);
   if (member.leader) member.leader.abdicate();
-  beaconAll(member);
+  askAround(member, 1);
   closeView(member);
   // A possessor may have changed its mind while it was ceding.
   if (member.wantsIn()) reconsider(member);

@@ -32,6 +32,11 @@ export function noteStrain(member: Member, lastDueMs: number, parent: Edge | und
   return load;
 }
 
+/** In a late round: mending it must not use up the time that the next one needs. */
+export function noteWork(member: Member): void {
+  if (member.context.busyMs - member.busyBeforeMs > STRAINED_LOAD * member.waitMs) member.exchange.isSparing = true;
+}
+
 /** Copies are for a lossy link where there is no time for retries: it is slow, or the boards are busy. */
 export function watchLink(member: Member, edge: Edge, load: number, hadBadLink: boolean): void {
   const { exchange, intervalMs } = member;

@@ -34,8 +34,6 @@ export class Possessor {
   /** The value of `pulses` at the last flood. */
   floodedAt = 0;
   isTreeStale = false;
-  /** The wait has room for a flood. */
-  mayFlood = true;
 
   constructor(
     member: Member,
@@ -66,8 +64,6 @@ export class Lead {
   readonly followers = noMembers();
   /** The round was incomplete when it became late, so the tree may be out of date. */
   wasLate = false;
-  /** How long the round took until its receipt, or `Infinity`. */
-  tookMs = Infinity;
   possessor: Possessor | undefined = undefined;
   foundAtMs = Infinity;
   hasDeferred = false;
@@ -80,6 +76,11 @@ export class Lead {
   ) {
     this.via = member.context.platform.alloc(MEMBERS_MAX);
   }
+}
+
+/** How long this round took until its receipt, or `Infinity`. */
+export function receiptMs(member: Member): number {
+  return member.round.hasReceipt ? member.exchange.tookMs : Infinity;
 }
 
 /** True for another peer that is answering and is not on its way out. */

@@ -35,9 +35,8 @@ export class Motor {
    */
   pace(needMs: number, isStrained: boolean): void {
     const leastMs = Math.min(needMs, this.lastNeedMs);
-    let shortestMs = Math.min(this.waitMs / STEP_MAX, needMs * 2 * HEADROOM);
-    // Only near its limit must a strained fleet feel its way.
-    if (isStrained) shortestMs = Math.max(shortestMs, Math.min(this.waitMs / STRAINED_STEP, needMs * 2 * HEADROOM));
+    // Only near its limit must a fleet feel its way.
+    const shortestMs = Math.min(this.waitMs / (isStrained ? STRAINED_STEP : STEP_MAX), needMs * 2 * HEADROOM);
     const headroom = isStrained ? STRAINED_HEADROOM : HEADROOM;
     let waitMs = Math.min(this.waitMs, Math.max(shortestMs, needMs * headroom));
     if (leastMs > CROWDED * this.waitMs && (isStrained || this.isSlowed()))
@@ -46,6 +45,11 @@ export class Motor {
       waitMs = needMs * HEADROOM < this.intervalMs ? 0 : shortestMs;
     this.lastNeedMs = needMs;
     this.waitMs = Math.max(this.intervalMs, Math.round(waitMs));
+  }
+
+  /** Lengthens the coming wait, unless that is done already. */
+  makeRoom(): void {
+    if (!this.isSlowed()) this.waitMs = Math.max(this.waitMs, Math.min(this.waitMs * STEP_MAX, SLOWED_WAIT_MS_MAX));
   }
 
   /** Moves to the next beat. It keeps the phase, unless that would leave the round too little of its wait. */

@@ -1,7 +1,9 @@
 // What a round needed, as the possessor sees it.
 import { readMemberSet } from "../base/member-set.js";
+import type { Member } from "../following/member.js";
 import { PulseAt } from "../following/pulse-frame.js";
 import type { Lead, Possessor } from "./lead.js";
+import { receiptMs } from "./lead.js";
 
 /** Over bad links a round counts for this share of its time, so the motor slows when it takes nine tenths of the wait. */
 const BAD_LINK_SHARE = 0.65;
@@ -10,40 +12,41 @@ const UNFINISHED_WAITS = 1.2;
 /** How many times as long a flood may take. Among busy boards it queues, and a W5500 must first look up each neighbour. */
 const FLOOD = 2;
 const BUSY_FLOOD = 6;
+const SHORTEST_BUSY_FLOOD = 3;
 /** A possessor that computes for more of the wait than this takes its fleet for busy. */
 const IDLE_SHARE = 0.05;
+
+/** What the wait leaves for a flood. */
+export const enum Room {
+  None,
+  Little,
+  Ample,
+}
 
 /**
  * The time that a round spends on its way. Waiting for the dead, or for a retry, is no part of it. Bad links have no
  * time for retries, and their round trips say little, so there the round is timed as a whole and may fill the wait.
  */
-function travelMs(lead: Lead): number {
-  const { round, exchange } = lead.member;
-  if (!exchange.hasBadLink) return Math.min(exchange.branchTripMs, lead.tookMs);
-  const missed = readMemberSet(round.pulse, PulseAt.Alive).without(round.heard);
-  return (
-    BAD_LINK_SHARE *
-    (round.hasReceipt ? lead.tookMs : missed.isEmpty() ? exchange.branchTripMs : round.waitMs * UNFINISHED_WAITS)
-  );
+function travelMs(member: Member): number {
+  const { round, exchange } = member;
+  if (!exchange.hasBadLink) return Math.min(exchange.branchTripMs, receiptMs(member));
+  if (round.hasReceipt) return BAD_LINK_SHARE * exchange.tookMs;
+  const missesLiving = !round.heard.covers(readMemberSet(round.pulse, PulseAt.Alive));
+  return BAD_LINK_SHARE * (missesLiving ? round.waitMs * UNFINISHED_WAITS : exchange.branchTripMs);
 }
 
-/**
- * Sets the wait, and gives true if the possessor has stalled. A round needs its time on the way, and the possessor's
- * own computing.
- */
-export function pace(lead: Lead, possessor: Possessor): boolean {
+/** Sets the wait. A round needs its time on the way, and the possessor's own computing. */
+export function pace(lead: Lead, possessor: Possessor): Room {
   const { context, round, roster, exchange } = lead.member;
   const motor = possessor.motor;
   const lateMs = context.nowMs - motor.dueAtMs;
-  const hasStalled = lateMs >= motor.waitMs;
   const busyMs = context.busyMs - lead.member.busyBeforeMs;
-  const needMs = Math.max(travelMs(lead), Math.max(lateMs, busyMs));
+  let needMs = Math.max(travelMs(lead.member), Math.max(lateMs, busyMs));
   const isStrained =
     exchange.strainedRounds > 0 || (!round.hasReceipt && roster.members.without(round.heard).count() > 1);
   if (possessor.pulses > 0) motor.pace(needMs, isStrained);
+  else needMs = lead.member.tripMs;
   const isBusy = isStrained || busyMs > IDLE_SHARE * motor.waitMs;
-  possessor.mayFlood = needMs * (isBusy ? BUSY_FLOOD : FLOOD) < motor.waitMs;
-  motor.advance(context.nowMs);
-  lead.member.pulseAtMs = motor.dueAtMs;
-  return hasStalled;
+  if (needMs * (isBusy ? BUSY_FLOOD : FLOOD) < motor.waitMs) return Room.Ample;
+  return isBusy && needMs * SHORTEST_BUSY_FLOOD > motor.waitMs ? Room.None : Room.Little;
 }

@@ -30,7 +30,6 @@ export class Peer implements Leader {
     const lead = this.lead;
     if (!lead.member.round.hasReceipt) noteFollowers(lead);
     lead.wasLate = false;
-    lead.tookMs = Infinity;
     lead.late.assign(0, 0);
   }
 
@@ -56,8 +55,6 @@ export class Peer implements Leader {
   }
 
   finishRound(): void {
-    const member = this.lead.member;
-    this.lead.tookMs = member.context.nowMs - member.round.startedAtMs;
     noteFollowers(this.lead);
   }
 

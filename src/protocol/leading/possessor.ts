@@ -11,7 +11,8 @@ import { ChangeAt, PulseAt, PulseFlag, sectionBytes, writeSection } from "../fol
 import { adoptRoster, beginRound } from "../following/pulses.js";
 import { Changes, seatEntries } from "./changes.js";
 import type { Lead, Possessor } from "./lead.js";
-import { pace } from "./pace.js";
+import { receiptMs } from "./lead.js";
+import { pace, Room } from "./pace.js";
 
 /** A tree that has been late is learned afresh, when the wait has room and no more often than this: a flood uses every synapse. */
 const FLOOD_GAP_ROUNDS = 4;
@@ -67,10 +68,10 @@ function applyChanges(lead: Lead, possessor: Possessor, alive: MemberSet): Bytes
   return entries;
 }
 
-function shouldFlood(lead: Lead, possessor: Possessor, isRosterNew: boolean): boolean {
+function shouldFlood(lead: Lead, possessor: Possessor, isRosterNew: boolean, room: Room): boolean {
   const gapRounds = possessor.motor.isSlowed() ? SLOWED_FLOOD_GAP_ROUNDS : FLOOD_GAP_ROUNDS;
   if (lead.wasLate) possessor.isTreeStale = true;
-  const isDue = possessor.isTreeStale && possessor.pulses - possessor.floodedAt >= gapRounds && possessor.mayFlood;
+  const isDue = possessor.isTreeStale && possessor.pulses - possessor.floodedAt >= gapRounds && room === Room.Ample;
   if (!isDue && !isRosterNew && possessor.pulses > 0) return false;
   possessor.floodedAt = possessor.pulses;
   possessor.isTreeStale = false;
@@ -82,12 +83,18 @@ function emit(lead: Lead, possessor: Possessor): void {
   const { round, roster, groups, floors } = member;
   invariant(roster.members.has(roster.ownSlot), "a possessor is in its own roster");
   const isClaim = possessor.pulses === 0 && possessor.rank >= 0;
-  const hasStalled = pace(lead, possessor);
+  const motor = possessor.motor;
+  const hasStalled = member.context.nowMs - motor.dueAtMs >= motor.waitMs;
+  const room = pace(lead, possessor);
   const alive = round.heard.copy();
   alive.unite(lead.late);
   // Neither a claimant nor a possessor that has stalled knows that anyone still answers it.
   const weight = isClaim || hasStalled ? 1 : Math.max(1, alive.count());
   const change = applyChanges(lead, possessor, alive);
+  const isFlood = shouldFlood(lead, possessor, change.length > 0, room);
+  if (isFlood && room === Room.None) motor.makeRoom();
+  motor.advance(member.context.nowMs);
+  member.pulseAtMs = motor.dueAtMs;
   const groupsCargo = groups && groups.pulseCargo();
   const floorsCargo = floors && !floors.isIdle ? floors.pulseCargo() : undefined;
   const changeAt =
@@ -96,9 +103,9 @@ function emit(lead: Lead, possessor: Possessor): void {
   const changeBytes = change.length > 0 && lengthOf(change) <= PAGE_BYTES_MAX ? lengthOf(change) : 0;
   const pulse = newFrame(member, Frame.Pulse, changeAt + changeBytes);
   pulse[PulseAt.Flags] =
-    (shouldFlood(lead, possessor, change.length > 0) ? PulseFlag.Flood : 0) |
+    (isFlood ? PulseFlag.Flood : 0) |
     (isClaim ? PulseFlag.Claim : 0) |
-    (possessor.motor.isSlowed() ? PulseFlag.Slowed : 0) |
+    (motor.isSlowed() ? PulseFlag.Slowed : 0) |
     (member.exchange.strainedRounds > 0 ? PulseFlag.Strained : 0);
   pulse[PulseAt.Weight] = weight;
   pulse[PulseAt.Rank] = isClaim ? possessor.rank : 0;
@@ -108,7 +115,7 @@ function emit(lead: Lead, possessor: Possessor): void {
   if (isSpent) possessor.reign = randomId(member.context.platform);
   pulse.setAt(PulseAt.Reign, "i32", possessor.reign);
   pulse.setAt(PulseAt.Number, "u32", isSpent ? 1 : round.number + 1);
-  pulse.setAt(PulseAt.Wait, "u32", possessor.motor.waitMs);
+  pulse.setAt(PulseAt.Wait, "u32", motor.waitMs);
   pulse.setAt(PulseAt.RosterStamp, "i32", roster.stamp);
   // A successor has measured only its own branch, and the old root may be as far again.
   // Round trips fall slowly after a storm, so a quick receipt overrules them.
@@ -117,7 +124,7 @@ function emit(lead: Lead, possessor: Possessor): void {
     "u16",
     possessor.pulses === 0
       ? Math.min(member.tripMs * 2, Math.max(member.tripMs, member.waitMs / 2))
-      : Math.min(member.exchange.branchTripMs, 2 * lead.tookMs + 10),
+      : Math.min(member.exchange.branchTripMs, 2 * receiptMs(member) + 10),
   );
   alive.write(pulse, PulseAt.Alive);
   pulse.setAt(PulseAt.CededBy, "i32", possessor.pulses < CEDED_ROUNDS ? possessor.cededBy : 0);

@@ -95,6 +95,11 @@ export function chase(lead: Lead, edge: Edge): void {
   // Where time is short, a member that is missing is most likely busy, and a second way to it would add to its work.
   const maySpare = member.exchange.stage === Stage.Sharing && (!member.exchange.isSparing || silence > 0);
   if (!(isUnanswered || maySpare) || !isRetryDue(member, edge)) return;
+  if (!isUnanswered && silence === 0) {
+    // Each answer has all the records, and the first may well complete the round.
+    if (!member.context.isDue(member.exchange.spareAtMs)) return;
+    member.exchange.spareAtMs = member.context.nowMs + member.tripMs / 2;
+  }
   sendPulse(member, edge, true);
   retried(member, edge, silence > 1 ? TRIES_A_ROUND_IF_SILENT : TRIES_A_ROUND);
 }
