@@ -47,7 +47,10 @@ export async function receive(from: Address, datagram: Buffer): Promise<void> {
   device.receive(from, datagram, startMs);
   // The clock moves only at a wait.
   await breathe();
-  device.context.busyMs += ds.millis() - startMs;
+  const context = device.context;
+  const spentMs = ds.millis() - startMs;
+  context.busyMs += spentMs;
+  context.quietAtMs = startMs + 2 * spentMs;
   // In this order, the link lets go of the datagram before the poll.
-  if (device.context.wakeAtMs < pausedUntilMs) rouse();
+  if (context.wakeAtMs < pausedUntilMs) rouse();
 }

@@ -130,7 +130,9 @@ export class NodeProgram implements Program {
     this.work.datagram++;
     // The sender and the network keep theirs.
     this.device.receive(from, HostBytes.copyOf(datagram), nowMs);
-    this.device.context.busyMs += this.board.clockMs() - startMs;
+    const spentMs = this.board.clockMs() - startMs;
+    this.device.context.busyMs += spentMs;
+    this.device.context.quietAtMs = nowMs + 2 * spentMs;
   }
 
   command(command: Command): void {

@@ -61,6 +61,11 @@ export class Context {
   readonly alarms: number[] = [];
   /** The time that the device has spent computing. Its runner adds to it. */
   busyMs = 0;
+  /**
+   * Until then, more input may be waiting, so silence proves nothing. After a datagram, a runner sets it as far ahead
+   * as that one took.
+   */
+  quietAtMs = 0;
   /** Room for a nonce, used anew for each sealed datagram. */
   readonly nonce: Bytes;
   /** A 32-bit count for each `Drop`. */

@@ -3,7 +3,7 @@ import { forward } from "../groups/inbox.js";
 import type { Message } from "../groups/message.js";
 import { Channel } from "../groups/message.js";
 import { sendsLeft } from "../groups/outbox.js";
-import { noteHolder } from "./election.js";
+import { noteFirstWaiter, noteHolder } from "./election.js";
 import { bodyOf, managerAt, report, sendMessage, Verb } from "./messages.js";
 import { lastOfBlock } from "./rules.js";
 import type { Tenancy } from "./state.js";
@@ -20,8 +20,11 @@ function agrees(floor: Tenancy, requester: string): boolean {
 /** True if the application would grant the floor to a device that has waited clearly longer, and is about to ask again. */
 function isOutOfTurn(floor: Tenancy, request: Message, waitedMs: number): boolean {
   const { carrier, state } = floor;
+  // One that has just won was the first itself. Until it knows who is next, a queue's other members may be ahead.
+  if (state[State.FirstWaiter] === floor.context.id) noteFirstWaiter(floor, floor.polling.claims);
   const first = state[State.FirstWaiter];
-  const slot = first === request.senderId || first === floor.context.id ? -1 : carrier.roster.slotOf(first);
+  if (first === floor.context.id) return waitedMs > TIE_WAITS * carrier.waitMs;
+  const slot = first === request.senderId ? -1 : carrier.roster.slotOf(first);
   const isAhead = first !== 0 && slot >= 0 && state[State.FirstWaitedMs] > waitedMs + TIE_WAITS * carrier.waitMs;
   return isAhead && agrees(floor, carrier.roster.nameAt(slot));
 }

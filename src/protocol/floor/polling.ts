@@ -6,11 +6,15 @@ import { CARGO_BYTES_MAX } from "../base/limits.js";
 import type { Carrier, Rider } from "../following/rider.js";
 import { drawBallots } from "./ballots.js";
 import type { Claim } from "./claim.js";
-import { CLAIM_BYTES, readClaims, writeClaims } from "./claim.js";
+import { At, CLAIM_BYTES, findClaim, Kind, kindOf, readClaims, writeClaims } from "./claim.js";
 import { addClaim, readReply, writeReply } from "./tally.js";
 
 /** A successor does not pass on claims that are older than this many waits: it would prolong a dead holder's promises. */
 const CLAIM_WAITS = 1.5;
+
+function isSuperseded(claim: Claim, news: Claim[]): boolean {
+  return kindOf(claim) === Kind.Waiting && !!findClaim(news, claim[At.Terms], Kind.Released);
+}
 
 /** The part of a device that has floors of its own. */
 export interface Constituent {
@@ -83,6 +87,8 @@ export class Polling implements Rider {
     if (this.constituent && this.constituent.takePlea(fromId, payload)) return;
     const arrived = readClaims(payload, 0, false);
     if (!arrived) return this.carrier.context.drop(Drop.Malformed, fromId);
+    // The token that the sender waited with before may be given up, and if it won, it would bind the voters for a lease.
+    this.claims = this.claims.filter((claim) => claim[At.Device] !== fromId || !isSuperseded(claim, arrived));
     for (const claim of arrived) addClaim(this.ballots, this.claims, claim);
   }
 }

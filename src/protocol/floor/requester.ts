@@ -36,12 +36,10 @@ export function pollRequest(floor: Tenancy): void {
   const context = carrier.context;
   const state = floor.state;
   if (state[State.Fence] !== 0 || (state[State.Wish] !== Wish.Asked && !outputsNeed(floor))) return stopAsking(floor);
-  if (floor.asking) return;
-  if (state[State.IsShy] || holderSlot(floor) < 0) {
-    // All who lose a vote learn of the winner at one moment. Their claims find out whose turn it is to ask.
+  // All waiters learn at one moment that the last place is taken. Their claims find out whose turn it is to ask.
+  if (state[State.IsShy])
     state[State.AskedAtMs] = Math.max(state[State.AskedAtMs], context.nowMs - ASK_WAITS * carrier.waitMs);
-    return;
-  }
+  if (floor.asking || state[State.IsShy] || holderSlot(floor) < 0) return;
   // Where time is short, those that began to wait together do not ask together.
   const queueWaits = QUEUE_WAITS + (carrier.round.isStrained() ? carrier.roster.ownSlot & 15 : 0);
   const waits = state[State.FirstWaiter] === context.id ? ASK_WAITS : queueWaits;

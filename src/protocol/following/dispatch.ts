@@ -7,7 +7,7 @@ import { pollAssertions, receiveVerdict } from "./assertions.js";
 import { askAround, receiveBeacon, sendBeacon } from "./beacons.js";
 import type { Edge } from "./edges.js";
 import { Tie } from "./edges.js";
-import { pollExchange, receiveReply, restUntilMs, setAlarm } from "./exchange.js";
+import { pollExchange, receiveReply, restUntilMs } from "./exchange.js";
 import type { Member } from "./member.js";
 import { Standing } from "./member.js";
 import { receivePulse, seat } from "./pulses.js";
@@ -117,9 +117,7 @@ export function pollMember(member: Member): void {
     member.pulseAtMs = Infinity;
     if (member.isMember ? context.nowMs >= restUntilMs(member) : member.standing === Standing.Seeking) seek(member);
   }
+  context.setAlarm(member.alarm, Infinity);
   if (member.isMember) pollExchange(member);
-  const restMs = member.isMember ? restUntilMs(member) : 0;
-  if (context.nowMs >= restMs) context.setAlarm(member.alarm, Infinity);
-  else if (context.nowMs < member.exchange.lateAtMs) setAlarm(member);
-  else context.setAlarm(member.alarm, restMs);
+  if (member.isMember) member.hasReached(restUntilMs(member));
 }

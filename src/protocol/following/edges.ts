@@ -14,6 +14,8 @@ export const enum EdgeFlag {
   Replied = 16,
   /** It has been sent a reply that was marked final. */
   ToldFinal = 32,
+  /** Its beacon has come, and has had what answer it needs. */
+  Met = 64,
 }
 
 /** What the peer is to this member. It outlasts the round. */
@@ -96,8 +98,8 @@ export class Exchange {
   viewAtMs = Infinity;
   /** It has its receipt, and no neighbour is owed anything. */
   isSettled = true;
-  /** Some neighbour may still be owed a reply, which the next poll sends. */
-  isHeldUp = false;
+  /** When a poll is to send a reply that had to wait, or `Infinity`. */
+  heldUntilMs = Infinity;
   /** It could take its pulses from another neighbour. */
   isMovable = false;
   /** Rounds for which it will still report that it, or a member in its branch, is short of time. */

@@ -24,6 +24,7 @@ const SHARING_WAITS = 0.6;
 const PATIENT_WAITS = 0.7;
 /** About the time that a link takes to send a long datagram. */
 const BUSY_GAP_MS = 2;
+const SAVING_GAP_MS = 100;
 /** A longer reply is passed on by a poll at the same instant, when a board's heap no longer holds two copies of it. */
 const LONG_REPLY_BYTES = 600;
 
@@ -75,19 +76,19 @@ export function pauseBeforeRetry(
   const rareMs = waitMs / STRAINED_TRIES_A_ROUND;
   // A round that has cost this board much has cost its peer about the same.
   const workMs = ((member.context.busyMs - member.busyBeforeMs) * haste * haste) / 4;
-  return Math.max(gapMs, member.exchange.isSparing ? rareMs : Math.min(workMs, rareMs));
+  return Math.max(gapMs, member.exchange.isSparing ? rareMs * (1 + tries * (haste - 1)) : Math.min(workMs, rareMs));
 }
 
 export function schedule(member: Member, edge: Edge, triesARound: number): void {
   const context = member.context;
-  edge.dueAtMs =
-    context.nowMs + Math.min(pauseBeforeRetry(member, edge, 0, edge.tries, triesARound), member.waitMs / 4);
-  if (context.nowMs >= member.exchange.lateAtMs) context.wake(edge.dueAtMs);
+  const longestMs = member.waitMs / (member.exchange.isSparing && !isLossy(edge.synapse) ? 2 : 4);
+  edge.dueAtMs = context.nowMs + Math.min(pauseBeforeRetry(member, edge, 0, edge.tries, triesARound), longestMs);
+  if (context.nowMs >= member.exchange.lateAtMs) member.remind(edge.dueAtMs);
 }
 
 /** True if a retry over this edge is due. The caller then sends it, and calls `retried`. */
 export function isRetryDue(member: Member, edge: Edge): boolean {
-  if (!member.context.isDue(edge.dueAtMs)) return false;
+  if (!member.hasReached(edge.dueAtMs)) return false;
   if (edge.tries >= PATIENT_TRIES) member.exchange.stopAwaiting(edge);
   return true;
 }
@@ -101,10 +102,14 @@ function isLinkBusy(platform: Platform): boolean | undefined {
   return platform.isBusy && platform.isBusy();
 }
 
+function isSaving(platform: Platform): boolean | undefined {
+  return platform.isSaving && platform.isSaving();
+}
+
 /** A reply that repeats or answers one. It would only queue behind a busy link or a save, and the two ends will try again. */
 function replyAgain(member: Member, edge: Edge, asks: boolean): void {
   const platform = member.context.platform;
-  if (!isLinkBusy(platform) && !(platform.isSaving && platform.isSaving())) sendReply(member, edge, asks);
+  if (!isLinkBusy(platform) && !isSaving(platform)) sendReply(member, edge, asks);
 }
 
 /**
@@ -115,6 +120,11 @@ function awaitResult(member: Member, parent: Edge): void {
   const { exchange, round } = member;
   parent.dueAtMs = Math.max(2 * exchange.lateAtMs - round.startedAtMs, round.startedAtMs + exchange.tookMs * 1.25);
   exchange.lateAtMs = Math.min(parent.dueAtMs, exchange.viewAtMs);
+}
+
+function holdUp(member: Member, forMs: number): void {
+  member.exchange.heldUntilMs = member.context.nowMs + forMs;
+  member.remind(member.exchange.heldUntilMs);
 }
 
 /** Sends an active edge a reply, if there is news for it. True if it is owed nothing more in this round. */
@@ -132,8 +142,7 @@ function push(member: Member, edge: Edge): boolean {
     if (flags & EdgeFlag.ToldFinal && isTooSoon) return false;
   }
   if (isLinkBusy(context.platform)) {
-    exchange.isHeldUp = true;
-    context.wake(context.nowMs + BUSY_GAP_MS);
+    holdUp(member, BUSY_GAP_MS);
     return false;
   }
   if (isResult) {
@@ -153,7 +162,7 @@ function push(member: Member, edge: Edge): boolean {
 export function advance(member: Member): void {
   const { exchange, round, context } = member;
   const isComplete = exchange.isComplete;
-  exchange.isHeldUp = false;
+  exchange.heldUntilMs = Infinity;
   if (isComplete) exchange.stage = Stage.Sharing;
   else if (exchange.stage === Stage.Gathering) {
     if (exchange.awaited > 0) return;
@@ -179,7 +188,10 @@ export function restUntilMs(member: Member): number {
 /** After a frame of the round: the next poll is due when it is late, unless it is settled. */
 export function setAlarm(member: Member): void {
   const exchange = member.exchange;
-  member.context.setAlarm(member.alarm, exchange.isSettled ? restUntilMs(member) : exchange.lateAtMs);
+  member.context.setAlarm(
+    member.alarm,
+    Math.min(exchange.heldUntilMs, exchange.isSettled ? restUntilMs(member) : exchange.lateAtMs),
+  );
 }
 
 /** Repeats the reply to a neighbour that has not confirmed it. */
@@ -192,19 +204,22 @@ function repeatReply(member: Member, edge: Edge): void {
 
 export function pollExchange(member: Member): void {
   const { context, exchange, round, leader, waitMs } = member;
-  if (exchange.isHeldUp) advance(member);
-  if (exchange.isSettled || context.nowMs < exchange.lateAtMs) return;
-  if (context.isDue(exchange.viewAtMs)) closeView(member);
+  if (exchange.heldUntilMs < Infinity) advance(member);
+  if (exchange.isSettled || !member.hasReached(exchange.lateAtMs)) return;
+  if (member.hasReached(exchange.viewAtMs)) closeView(member);
   noteWork(member);
   // Retries last the whole round, and a little longer in case the next pulse is delayed.
   if (context.nowMs > round.startedAtMs + waitMs * OVERDUE_BEATS) return;
   // By then every branch has had the time to report, so one that has not is cut off.
   const sharingMs = Math.min((exchange.lateAtMs - round.startedAtMs) * 3 + 50, waitMs * SHARING_WAITS);
-  if (exchange.stage !== Stage.Sharing && context.isDue(round.startedAtMs + sharingMs)) exchange.stage = Stage.Sharing;
-  for (const edge of exchange.edges) {
-    if (edge.flags & EdgeFlag.Active) repeatReply(member, edge);
-    else if (leader) leader.chase(edge);
-  }
+  if (exchange.stage !== Stage.Sharing && member.hasReached(round.startedAtMs + sharingMs))
+    exchange.stage = Stage.Sharing;
+  if (isSaving(context.platform)) member.remind(context.nowMs + SAVING_GAP_MS);
+  else if (member.hasReached(context.quietAtMs))
+    for (const edge of exchange.edges) {
+      if (edge.flags & EdgeFlag.Active) repeatReply(member, edge);
+      else if (leader) leader.chase(edge);
+    }
   advance(member);
 }
 
@@ -268,10 +283,8 @@ export function receiveReply(member: Member, edge: Edge, frame: Bytes): boolean 
   }
   noteEdge(member, edge, frame);
   const sentBefore = edge.synapse.sent;
-  if (leader && frame.length > LONG_REPLY_BYTES && member.exchange.branchTripMs > 0) {
-    member.exchange.isHeldUp = true;
-    member.context.wakeNow();
-  } else advance(member);
+  if (leader && frame.length > LONG_REPLY_BYTES && member.exchange.branchTripMs > 0) holdUp(member, 0);
+  else advance(member);
   if (frame[ReplyAt.Flags] & ReplyFlag.Ask && edge.synapse.sent === sentBefore) replyAgain(member, edge, false);
   if (member.exchange.isComplete || member.context.nowMs >= member.exchange.lateAtMs) setAlarm(member);
   return true;

@@ -9,7 +9,7 @@ export interface Leader {
   /** A round begins, and the last one can still be read. */
   turnRound(): void;
   /** Once a round, for each edge but the parent's. */
-  relayTo(edge: Edge): void;
+  relayTo(edge: Edge, wasMet: boolean): void;
   /** In a late round, for an edge over which no replies flow. */
   chase(edge: Edge): void;
   /** The members of these blocks were first heard over this edge. */

@@ -121,6 +121,18 @@ export class Member implements Carrier {
     this.removals = new Removals(context.platform, this.id);
   }
 
+  /** Asks for a poll of this member alone, which costs a fraction of one for chores. Each poll forgets it. */
+  remind(atMs: number): void {
+    if (atMs < this.context.alarms[this.alarm]) this.context.setAlarm(this.alarm, atMs);
+  }
+
+  /** True if `atMs` has come. Otherwise it is reminded then. */
+  hasReached(atMs: number): boolean {
+    if (this.context.nowMs >= atMs) return true;
+    this.remind(atMs);
+    return false;
+  }
+
   isPossessor(): boolean {
     return this.leader ? this.leader.isPossessing() : false;
   }

@@ -169,12 +169,13 @@ function openEdges(member: Member, parent: Edge | undefined, load: number): void
     edge.knownHigh = 0;
     edge.tries = 0;
     edge.dueAtMs = 0;
+    const wasMet = (edge.flags & EdgeFlag.Met) !== 0;
     edge.flags = 0;
     if (edge === parent) {
       edge.flags = EdgeFlag.HasPulse;
       exchange.activate(edge);
       edge.tie = Tie.None;
-    } else if (leader) leader.relayTo(edge);
+    } else if (leader) leader.relayTo(edge, wasMet);
     else if (edge.slot >= 0) exchange.isMovable = true;
   }
 }

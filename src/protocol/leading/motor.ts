@@ -10,6 +10,8 @@ const STRAINED_HEADROOM = 3.5;
 const STEP_MAX = 2;
 /** A fleet that is still strained is near its limit, and one good round does not show that it has more to give. */
 const STRAINED_STEP = 1.15;
+/** A guess goes no further than this, or a fleet that is forming would slow down with each flood. */
+const ROOM_INTERVALS = 4;
 
 /**
  * Says when the possessor's next pulse is due. It reads no clock and sends nothing.
@@ -47,9 +49,11 @@ export class Motor {
     this.waitMs = Math.max(this.intervalMs, Math.round(waitMs));
   }
 
-  /** Lengthens the coming wait, unless that is done already. */
-  makeRoom(): void {
-    if (!this.isSlowed()) this.waitMs = Math.max(this.waitMs, Math.min(this.waitMs * STEP_MAX, SLOWED_WAIT_MS_MAX));
+  /** Lengthens the coming wait, for a round that is known to need more than the last. `needMs` is a high guess. */
+  makeRoom(needMs: number): void {
+    if (!this.isSlowed() && needMs < 2 * this.waitMs) return;
+    const mostMs = Math.min(this.intervalMs * ROOM_INTERVALS, SLOWED_WAIT_MS_MAX);
+    this.waitMs = Math.max(this.waitMs, Math.round(Math.min(needMs, mostMs)));
   }
 
   /** Moves to the next beat. It keeps the phase, unless that would leave the round too little of its wait. */

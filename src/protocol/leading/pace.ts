@@ -12,16 +12,8 @@ const UNFINISHED_WAITS = 1.2;
 /** How many times as long a flood may take. Among busy boards it queues, and a W5500 must first look up each neighbour. */
 const FLOOD = 2;
 const BUSY_FLOOD = 6;
-const SHORTEST_BUSY_FLOOD = 3;
 /** A possessor that computes for more of the wait than this takes its fleet for busy. */
 const IDLE_SHARE = 0.05;
-
-/** What the wait leaves for a flood. */
-export const enum Room {
-  None,
-  Little,
-  Ample,
-}
 
 /**
  * The time that a round spends on its way. Waiting for the dead, or for a retry, is no part of it. Bad links have no
@@ -35,18 +27,18 @@ function travelMs(member: Member): number {
   return BAD_LINK_SHARE * (missesLiving ? round.waitMs * UNFINISHED_WAITS : exchange.branchTripMs);
 }
 
-/** Sets the wait. A round needs its time on the way, and the possessor's own computing. */
-export function pace(lead: Lead, possessor: Possessor): Room {
+/**
+ * Sets the wait. A round needs its time on the way, and the possessor's own computing. It gives what a heavy round would
+ * need: one that is a flood, or has votes to store.
+ */
+export function pace(lead: Lead, possessor: Possessor): number {
   const { context, round, roster, exchange } = lead.member;
   const motor = possessor.motor;
-  const lateMs = context.nowMs - motor.dueAtMs;
   const busyMs = context.busyMs - lead.member.busyBeforeMs;
-  let needMs = Math.max(travelMs(lead.member), Math.max(lateMs, busyMs));
+  let needMs = Math.max(travelMs(lead.member), Math.max(context.nowMs - motor.dueAtMs, busyMs));
   const isStrained =
     exchange.strainedRounds > 0 || (!round.hasReceipt && roster.members.without(round.heard).count() > 1);
   if (possessor.pulses > 0) motor.pace(needMs, isStrained);
   else needMs = lead.member.tripMs;
-  const isBusy = isStrained || busyMs > IDLE_SHARE * motor.waitMs;
-  if (needMs * (isBusy ? BUSY_FLOOD : FLOOD) < motor.waitMs) return Room.Ample;
-  return isBusy && needMs * SHORTEST_BUSY_FLOOD > motor.waitMs ? Room.None : Room.Little;
+  return needMs * (isStrained || busyMs > IDLE_SHARE * motor.waitMs ? BUSY_FLOOD : FLOOD);
 }

@@ -33,8 +33,8 @@ export class Peer implements Leader {
     lead.late.assign(0, 0);
   }
 
-  relayTo(edge: Edge): void {
-    relayTo(this.lead, edge);
+  relayTo(edge: Edge, wasMet: boolean): void {
+    relayTo(this.lead, edge, wasMet);
   }
 
   chase(edge: Edge): void {

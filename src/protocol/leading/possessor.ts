@@ -12,13 +12,15 @@ import { adoptRoster, beginRound } from "../following/pulses.js";
 import { Changes, seatEntries } from "./changes.js";
 import type { Lead, Possessor } from "./lead.js";
 import { receiptMs } from "./lead.js";
-import { pace, Room } from "./pace.js";
+import { pace } from "./pace.js";
 
 /** A tree that has been late is learned afresh, when the wait has room and no more often than this: a flood uses every synapse. */
 const FLOOD_GAP_ROUNDS = 4;
 const SLOWED_FLOOD_GAP_ROUNDS = 8;
 /** An heir's first pulses name the reign that ceded, for members that missed the very first. */
 const CEDED_ROUNDS = 3;
+/** A pulse that grows by this much has another ballot, which every voter may have to store. */
+const HEAVY_CARGO_BYTES = 24;
 
 export function pollMotor(lead: Lead, possessor: Possessor): void {
   const member = lead.member;
@@ -68,10 +70,11 @@ function applyChanges(lead: Lead, possessor: Possessor, alive: MemberSet): Bytes
   return entries;
 }
 
-function shouldFlood(lead: Lead, possessor: Possessor, isRosterNew: boolean, room: Room): boolean {
+function shouldFlood(lead: Lead, possessor: Possessor, isRosterNew: boolean, floodMs: number): boolean {
   const gapRounds = possessor.motor.isSlowed() ? SLOWED_FLOOD_GAP_ROUNDS : FLOOD_GAP_ROUNDS;
   if (lead.wasLate) possessor.isTreeStale = true;
-  const isDue = possessor.isTreeStale && possessor.pulses - possessor.floodedAt >= gapRounds && room === Room.Ample;
+  const hasRoom = floodMs < possessor.motor.waitMs;
+  const isDue = possessor.isTreeStale && possessor.pulses - possessor.floodedAt >= gapRounds && hasRoom;
   if (!isDue && !isRosterNew && possessor.pulses > 0) return false;
   possessor.floodedAt = possessor.pulses;
   possessor.isTreeStale = false;
@@ -85,20 +88,20 @@ function emit(lead: Lead, possessor: Possessor): void {
   const isClaim = possessor.pulses === 0 && possessor.rank >= 0;
   const motor = possessor.motor;
   const hasStalled = member.context.nowMs - motor.dueAtMs >= motor.waitMs;
-  const room = pace(lead, possessor);
+  const heavyMs = pace(lead, possessor);
   const alive = round.heard.copy();
   alive.unite(lead.late);
   // Neither a claimant nor a possessor that has stalled knows that anyone still answers it.
   const weight = isClaim || hasStalled ? 1 : Math.max(1, alive.count());
   const change = applyChanges(lead, possessor, alive);
-  const isFlood = shouldFlood(lead, possessor, change.length > 0, room);
-  if (isFlood && room === Room.None) motor.makeRoom();
-  motor.advance(member.context.nowMs);
-  member.pulseAtMs = motor.dueAtMs;
+  const isFlood = shouldFlood(lead, possessor, change.length > 0, heavyMs);
   const groupsCargo = groups && groups.pulseCargo();
   const floorsCargo = floors && !floors.isIdle ? floors.pulseCargo() : undefined;
   const changeAt =
     PulseAt.State + sectionBytes(possessor.state) + sectionBytes(groupsCargo) + sectionBytes(floorsCargo);
+  if (isFlood || changeAt >= round.pulse.length + HEAVY_CARGO_BYTES) motor.makeRoom(heavyMs);
+  motor.advance(member.context.nowMs);
+  member.pulseAtMs = motor.dueAtMs;
   // Members fetch the whole roster when its change is longer than a page.
   const changeBytes = change.length > 0 && lengthOf(change) <= PAGE_BYTES_MAX ? lengthOf(change) : 0;
   const pulse = newFrame(member, Frame.Pulse, changeAt + changeBytes);

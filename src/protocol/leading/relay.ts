@@ -52,12 +52,12 @@ export function noteFollowers(lead: Lead): void {
     if (edge.slot >= 0 && edge.synapse.traits & Trait.Follower) lead.followers.add(edge.slot);
 }
 
-export function relayTo(lead: Lead, edge: Edge): void {
+export function relayTo(lead: Lead, edge: Edge, wasMet: boolean): void {
   const member = lead.member;
   const { exchange, round } = member;
   if (edge.slot < 0) {
     // One that has yet to answer the last is more likely busy than deaf.
-    if (edge.tie !== Tie.Out && member.context.nowMs < edge.synapse.askedAtMs + 1.5 * member.waitMs)
+    if (edge.tie !== Tie.Out && !wasMet && member.context.nowMs < edge.synapse.askedAtMs + 1.5 * member.waitMs)
       sendBeacon(member, edge, 0);
     return;
   }
@@ -97,7 +97,7 @@ export function chase(lead: Lead, edge: Edge): void {
   if (!(isUnanswered || maySpare) || !isRetryDue(member, edge)) return;
   if (!isUnanswered && silence === 0) {
     // Each answer has all the records, and the first may well complete the round.
-    if (!member.context.isDue(member.exchange.spareAtMs)) return;
+    if (!member.hasReached(member.exchange.spareAtMs)) return;
     member.exchange.spareAtMs = member.context.nowMs + member.tripMs / 2;
   }
   sendPulse(member, edge, true);

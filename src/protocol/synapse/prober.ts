@@ -49,7 +49,9 @@ export class Prober {
     context.wake(this.slowAtMs + gapMs);
     const isSweep = context.nowMs >= this.sweptAtMs + SWEEP_WAITS * waitMs;
     if (isSweep) this.sweptAtMs = context.nowMs;
-    this.knownRow = greetNext(synapses, this.knownRow, true, isSweep);
+    // In a small mesh every address has its synapse, and the search would find nothing.
+    if (isSweep || synapses.count < synapses.neighbours.count)
+      this.knownRow = greetNext(synapses, this.knownRow, true, isSweep);
     const isNeedy = synapses.isNeedy();
     if (!isNeedy && context.nowMs < this.routineAtMs + (SLOW_WAITS - 1) * waitMs) return;
     this.routineAtMs = context.nowMs;

@@ -199,7 +199,9 @@ export class Synapses {
       if (place++ === turn) ping(context, synapse);
       // A steady synapse asks for no poll of its own: the prober's are enough.
       if (synapse.askedAtMs === Infinity && synapse.keyId === keyId && synapse.sent < COUNTER_MAX) continue;
-      context.wake(this.tendedAtMs + waitMs);
+      // A whole wait after a fresh question, the next round's would be fresh, and so on for ever.
+      const isFresh = Math.abs(context.nowMs - synapse.askedAtMs) < waitMs / 2;
+      context.wake(isFresh ? context.nowMs + 1.5 * waitMs : this.tendedAtMs + waitMs);
       if (synapse.highest === 0 && context.isDue(synapse.openedAtMs + 3 * synapse.rttMs + PROOF_MS))
         close(this, synapse);
       else if (isTending) tend(this, synapse, waitMs);
