@@ -106,6 +106,8 @@ export class Exchange {
   strainedRounds = 0;
   /** This member is short of time, or the pulse says that one is. */
   isSparing = false;
+  /** Here or in its branch, the last round's result came so late that it would crowd this wait. */
+  isCrowded = false;
   /** One of its links needs copies. */
   hasBadLink = false;
 

@@ -36,6 +36,8 @@ export const enum ReplyFlag {
   Strained = 16,
   /** The records are followed by notes, and then by their number. */
   Noted = 32,
+  /** The last result came late to the sender, or to a member in its branch. */
+  Crowded = 64,
 }
 
 export function isOpenTo(exchange: Exchange, edge: Edge): boolean {
@@ -103,6 +105,7 @@ export function sendReply(member: Member, edge: Edge, asks: boolean): void {
   if (edge === exchange.parent) {
     flags |= exchange.isMovable ? ReplyFlag.ToParent | ReplyFlag.Movable : ReplyFlag.ToParent;
     if (exchange.strainedRounds > 0) flags |= ReplyFlag.Strained;
+    if (exchange.isCrowded) flags |= ReplyFlag.Crowded;
   }
   sendRecords(member, edge, passed.low & ~edge.knownLow, passed.high & ~edge.knownHigh, flags);
 }

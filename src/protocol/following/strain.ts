@@ -9,6 +9,8 @@ import { PulseAt, PulseFlag } from "./pulse-frame.js";
 const STRAINED_LOAD = 0.25;
 /** Above this share, loss may well be a full buffer, which copies would only fill further. */
 const COPYING_LOAD = 0.6;
+/** With the pulse's own way down, a longer round would run into the next. */
+const CROWDED_WAITS = 0.7;
 /** A late reply must still say so. */
 const STRAINED_ROUNDS = 3;
 /** A pulse may wait in a busy board's queue, so silence means less. */
@@ -23,6 +25,7 @@ export function noteStrain(member: Member, lastDueMs: number, parent: Edge | und
   const load = (context.busyMs - member.busyBeforeMs) / spanMs;
   member.busyBeforeMs = context.busyMs;
   exchange.strainedRounds = load > STRAINED_LOAD ? STRAINED_ROUNDS : exchange.strainedRounds - 1;
+  exchange.isCrowded = exchange.tookMs > CROWDED_WAITS * round.waitMs;
   const flags = round.pulse[PulseAt.Flags];
   exchange.isSparing = load > STRAINED_LOAD || (flags & PulseFlag.Strained) !== 0;
   if (flags & PulseFlag.Strained) member.beatMs *= STRAINED_BEATS;

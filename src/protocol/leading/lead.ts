@@ -34,6 +34,8 @@ export class Possessor {
   /** The value of `pulses` at the last flood. */
   floodedAt = 0;
   isTreeStale = false;
+  /** What a round's time on the way is multiplied by, for the result's way down, which the possessor does not see. */
+  stretch = 1;
 
   constructor(
     member: Member,

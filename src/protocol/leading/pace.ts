@@ -14,17 +14,28 @@ const FLOOD = 2;
 const BUSY_FLOOD = 6;
 /** A possessor that computes for more of the wait than this takes its fleet for busy. */
 const IDLE_SHARE = 0.05;
+const STRETCH_STEP = 1.25;
+const STRETCH_DECAY = 0.98;
+const STRETCH_MAX = 3;
 
 /**
  * The time that a round spends on its way. Waiting for the dead, or for a retry, is no part of it. Bad links have no
  * time for retries, and their round trips say little, so there the round is timed as a whole and may fill the wait.
+ * Members that answer earlier rounds only are not dead: the wait is too short for the way to them.
  */
-function travelMs(member: Member): number {
+function travelMs({ member, late }: Lead): number {
   const { round, exchange } = member;
+  if (!round.hasReceipt && late.without(round.heard).count() > 1) return round.waitMs;
   if (!exchange.hasBadLink) return Math.min(exchange.branchTripMs, receiptMs(member));
   if (round.hasReceipt) return BAD_LINK_SHARE * exchange.tookMs;
   const missesLiving = !round.heard.covers(readMemberSet(round.pulse, PulseAt.Alive));
   return BAD_LINK_SHARE * (missesLiving ? round.waitMs * UNFINISHED_WAITS : exchange.branchTripMs);
+}
+
+/** The result has every member's records, so in a deep tree of slow chips its way down is the longest part of a round. */
+function restretch({ round, exchange }: Member, stretch: number): number {
+  const isLateBelow = exchange.isCrowded && round.hasReceipt && !exchange.hasBadLink;
+  return isLateBelow ? Math.min(stretch * STRETCH_STEP, STRETCH_MAX) : Math.max(stretch * STRETCH_DECAY, 1);
 }
 
 /**
@@ -35,7 +46,8 @@ export function pace(lead: Lead, possessor: Possessor): number {
   const { context, round, roster, exchange } = lead.member;
   const motor = possessor.motor;
   const busyMs = context.busyMs - lead.member.busyBeforeMs;
-  let needMs = Math.max(travelMs(lead.member), Math.max(context.nowMs - motor.dueAtMs, busyMs));
+  possessor.stretch = restretch(lead.member, possessor.stretch);
+  let needMs = Math.max(travelMs(lead) * possessor.stretch, Math.max(context.nowMs - motor.dueAtMs, busyMs));
   const isStrained =
     exchange.strainedRounds > 0 || (!round.hasReceipt && roster.members.without(round.heard).count() > 1);
   if (possessor.pulses > 0) motor.pace(needMs, isStrained);

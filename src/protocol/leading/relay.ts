@@ -118,7 +118,10 @@ export function hearChild(member: Member, edge: Edge, reply: Bytes): void {
   sampleRoundTrip(synapse, sampleMs < 0x8000 ? sampleMs : 0);
   const tripMs = reply.getAt(ReplyAt.Trip, "u16") + synapse.rttMs;
   if (tripMs > exchange.branchTripMs) exchange.branchTripMs = tripMs;
-  if (reply[ReplyAt.Flags] & ReplyFlag.Strained) {
+  const flags = reply[ReplyAt.Flags];
+  if (flags < ReplyFlag.Strained) return;
+  if (flags & ReplyFlag.Crowded) exchange.isCrowded = true;
+  if (flags & ReplyFlag.Strained) {
     // Word that comes after this member's own reply goes up with the next. Were all word kept so, it would linger a round a hop.
     const rounds = exchange.parent && (exchange.parent.flags & EdgeFlag.Replied) === 0 ? 1 : 2;
     exchange.strainedRounds = Math.max(exchange.strainedRounds, rounds);
