@@ -5,6 +5,7 @@ import { sleep } from "../clock.js";
 import type { Link } from "../link.js";
 import { reportError } from "./upkeep.js";
 import { writeRecords } from "./records.js";
+import { pollSoon } from "./run-loop.js";
 
 /** The natives behind `@devicescript/crypto`, whose wrappers would triple the cost of a datagram. */
 interface NativeBuffer {
@@ -127,4 +128,5 @@ async function saveAll(platform: BoardPlatform, saving: Saving): Promise<void> {
   }
   platform.saving = undefined;
   for (const held of saving.held) platform.send(held.to, held.datagram);
+  pollSoon();
 }

@@ -41,13 +41,17 @@ export async function readRecords(): Promise<Record<string, Buffer | undefined>>
   return records;
 }
 
-/** True once all the records are durable. */
+/** Takes each record out once it is durable. False if one is left. */
 export async function writeRecords(records: Record<string, Buffer>): Promise<boolean> {
   const keys = Object.keys(records);
   const listed = await readDirectory();
   const count = listed.length;
   for (const key of keys) if (!listed.includes(key)) listed.push(key);
   if (listed.length > count && !(await writeParts(DIRECTORY, Buffer.from(listed.join("\n"))))) return false;
-  for (const key of keys) if (!(await writeParts(key, records[key]))) return false;
+  for (const key of keys) {
+    if (!(await writeParts(key, records[key]))) return false;
+    // eslint-disable-next-line @typescript-eslint/no-dynamic-delete -- the device has no Map
+    delete records[key];
+  }
   return true;
 }

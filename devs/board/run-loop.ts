@@ -41,6 +41,11 @@ export function enter(): Device {
   return device;
 }
 
+/** Something that the protocol waits for has happened. Before the loop starts, there is no need. */
+export function pollSoon(): void {
+  if (loop) enter().context.wakeNow();
+}
+
 /** Runs on the link's fiber, so nothing queues here, and a flood slows the link down. */
 export async function receive(from: Address, datagram: Buffer): Promise<void> {
   const startMs = ds.millis();

@@ -57,7 +57,7 @@ export class Context {
   wakeAtMs: number;
   /** The earliest time that any part asked for since the last poll began. */
   choreAtMs: number;
-  /** One for each subscription. Unlike a chore it can be put off, so a round that goes well needs no poll. */
+  /** One for each subscription. Unlike a chore it can be put off, and its poll is for the round alone. */
   readonly alarms: number[] = [];
   /** The time that the device has spent computing. Its runner adds to it. */
   busyMs = 0;

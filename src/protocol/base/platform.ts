@@ -28,6 +28,10 @@ export interface Platform {
    * either the old one or the new one, and it is durable before any datagram sent after this call leaves.
    */
   save(key: string, record: Bytes): void;
-  /** True while a saved record is not durable yet. Without it, `save` is durable at once. */
+  /** True while a saved record is not durable yet; the runner then polls when it is. Without it, `save` is durable at once. */
   isSaving?(): boolean;
+}
+
+export function isSaving(platform: Platform): boolean | undefined {
+  return platform.isSaving && platform.isSaving();
 }

@@ -20,7 +20,7 @@ function agrees(floor: Tenancy, requester: string): boolean {
 /** True if the application would grant the floor to a device that has waited clearly longer, and is about to ask again. */
 function isOutOfTurn(floor: Tenancy, request: Message, waitedMs: number): boolean {
   const { carrier, state } = floor;
-  // One that has just won was the first itself. Until it knows who is next, a queue's other members may be ahead.
+  // One that has just won was the first itself. If this round does not say who is next, one from the queue must wait.
   if (state[State.FirstWaiter] === floor.context.id) noteFirstWaiter(floor, floor.polling.claims);
   const first = state[State.FirstWaiter];
   if (first === floor.context.id) return waitedMs > TIE_WAITS * carrier.waitMs;

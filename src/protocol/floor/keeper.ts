@@ -1,6 +1,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { FloorConfig } from "../base/config.js";
 import { Drop } from "../base/drops.js";
+import { isSaving } from "../base/platform.js";
 import { Service } from "../following/rider.js";
 import type { Groups } from "../groups/groups.js";
 import type { Message } from "../groups/message.js";
@@ -108,8 +109,11 @@ export class Keeper implements Constituent {
 
   /** Acts once on each ballot that has been carried, or once more. */
   takeResults(again: boolean): void {
+    // Its own vote may be among the majority, and counts only once it is stored.
+    const isUnstored = isSaving(this.polling.carrier.context.platform);
     for (const ballot of this.polling.ballots) {
       if (ballot[At.Outcome] === Outcome.Open || (ballot[At.Outcome] === Outcome.Taken && !again)) continue;
+      if (isUnstored && kindOf(ballot) === Kind.Waiting) continue;
       ballot[At.Outcome] = Outcome.Taken;
       const floor = this.floorOf(ballot[At.Terms]);
       if (floor) takeResult(floor, ballot);
@@ -139,6 +143,7 @@ export class Keeper implements Constituent {
 
   poll(): void {
     const news: Claim[] = [];
+    if (this.polling.ballots.length > 0) this.takeResults(false);
     for (const floor of this.all) {
       if (!isBusy(floor)) continue;
       review(floor);

@@ -1,4 +1,5 @@
 import { idOf, recordKey } from "../base/context.js";
+import { isSaving } from "../base/platform.js";
 import type { Readings } from "../following/readings.js";
 import type { Carrier } from "../following/rider.js";
 import type { Floors, UsedFloor } from "./floors.js";
@@ -31,8 +32,6 @@ export const enum Time {
 
 /** The stored record is its version alone. It says that the output has run, so any boot may have cut a run or a rest short. */
 const RECORD_VERSION = 1;
-/** Far longer than a poll takes a slow chip with eight places. Polls back to back would leave the write no time. */
-const SAVE_POLL_MS = 200;
 
 const enum Record {
   /** It is stored, or the output has no limit to keep. */
@@ -47,15 +46,13 @@ function keyOf(output: Output): string {
 
 /** The first run waits for its record: the load that it switches may be what resets the board. */
 function recordFirstRun(output: Output): boolean {
-  const context = output.carrier.context;
-  const platform = context.platform;
+  const platform = output.carrier.context.platform;
   if (output.record === Record.Owed) {
     const record = platform.alloc(1);
     record[0] = RECORD_VERSION;
     platform.save(keyOf(output), record);
   }
-  output.record = platform.isSaving && platform.isSaving() ? Record.Saving : Record.Settled;
-  context.wake(context.nowMs + SAVE_POLL_MS);
+  output.record = isSaving(platform) ? Record.Saving : Record.Settled;
   return output.record === Record.Settled;
 }
 

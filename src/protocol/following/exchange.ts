@@ -3,6 +3,7 @@
 import type { Bytes } from "../base/bytes.js";
 import type { MemberSet } from "../base/member-set.js";
 import type { Platform } from "../base/platform.js";
+import { isSaving } from "../base/platform.js";
 import { isLossy, retryGapMs } from "../synapse/synapse.js";
 import type { Edge } from "./edges.js";
 import { EdgeFlag, Stage, Tie } from "./edges.js";
@@ -22,9 +23,10 @@ const PATIENT_TRIES = 3;
 const SHARING_WAITS = 0.6;
 /** The same where boards are busy and links lose nothing, so that what is missing most likely lies in a queue. */
 const PATIENT_WAITS = 0.7;
+/** The same for one that only waits for the result. A spare synapse can then still fill its view. */
+const RESULT_WAITS = 0.8;
 /** About the time that a link takes to send a long datagram. */
 const BUSY_GAP_MS = 2;
-const SAVING_GAP_MS = 100;
 /** A longer reply is passed on by a poll at the same instant, when a board's heap no longer holds two copies of it. */
 const LONG_REPLY_BYTES = 600;
 
@@ -102,10 +104,6 @@ function isLinkBusy(platform: Platform): boolean | undefined {
   return platform.isBusy && platform.isBusy();
 }
 
-function isSaving(platform: Platform): boolean | undefined {
-  return platform.isSaving && platform.isSaving();
-}
-
 /** A reply that repeats or answers one. It would only queue behind a busy link or a save, and the two ends will try again. */
 function replyAgain(member: Member, edge: Edge, asks: boolean): void {
   const platform = member.context.platform;
@@ -119,7 +117,7 @@ function replyAgain(member: Member, edge: Edge, asks: boolean): void {
 function awaitResult(member: Member, parent: Edge): void {
   const { exchange, round } = member;
   parent.dueAtMs = Math.max(2 * exchange.lateAtMs - round.startedAtMs, round.startedAtMs + exchange.tookMs * 1.25);
-  exchange.lateAtMs = Math.min(parent.dueAtMs, exchange.viewAtMs);
+  exchange.lateAtMs = Math.min(parent.dueAtMs, round.startedAtMs + member.waitMs * RESULT_WAITS);
 }
 
 function holdUp(member: Member, forMs: number): void {
@@ -214,8 +212,7 @@ export function pollExchange(member: Member): void {
   const sharingMs = Math.min((exchange.lateAtMs - round.startedAtMs) * 3 + 50, waitMs * SHARING_WAITS);
   if (exchange.stage !== Stage.Sharing && member.hasReached(round.startedAtMs + sharingMs))
     exchange.stage = Stage.Sharing;
-  if (isSaving(context.platform)) member.remind(context.nowMs + SAVING_GAP_MS);
-  else if (member.hasReached(context.quietAtMs))
+  if (!isSaving(context.platform) && member.hasReached(context.quietAtMs))
     for (const edge of exchange.edges) {
       if (edge.flags & EdgeFlag.Active) repeatReply(member, edge);
       else if (leader) leader.chase(edge);

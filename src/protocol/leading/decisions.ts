@@ -30,7 +30,7 @@ function decideJoiner(lead: Lead, possessor: Possessor, asserterId: number, entr
   const slot = roster.slotOf(id);
   if (removals.isRemoved(id)) return refuse(lead, Drop.Removed, id);
   // It answers on the asserter's side, and a pulse may take long to get there.
-  if (slot >= 0) lead.late.add(slot);
+  if (slot >= 0) roster.silence[slot] = 0;
   // Only a device itself knows its sensors, and that it wants to stay.
   if (id !== asserterId && (slot >= 0 || possessor.changes.has(id))) return Outcome.Accepted;
   if (slot >= 0) {

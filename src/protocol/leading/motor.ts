@@ -50,8 +50,8 @@ export class Motor {
   }
 
   /** Lengthens the coming wait, for a round that is known to need more than the last. `needMs` is a high guess. */
-  makeRoom(needMs: number): void {
-    if (!this.isSlowed() && needMs < 2 * this.waitMs) return;
+  makeRoom(needMs: number, isLoaded: boolean): void {
+    if (!this.isSlowed() && !(isLoaded && needMs > 2 * this.waitMs)) return;
     const mostMs = Math.min(this.intervalMs * ROOM_INTERVALS, SLOWED_WAIT_MS_MAX);
     this.waitMs = Math.max(this.waitMs, Math.round(Math.min(needMs, mostMs)));
   }

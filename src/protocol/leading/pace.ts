@@ -14,6 +14,7 @@ const FLOOD = 2;
 const BUSY_FLOOD = 6;
 /** A possessor that computes for more of the wait than this takes its fleet for busy. */
 const IDLE_SHARE = 0.05;
+const LOADED_SHARE = 0.2;
 const STRETCH_STEP = 1.25;
 const STRETCH_DECAY = 0.98;
 const STRETCH_MAX = 3;
@@ -30,6 +31,11 @@ function travelMs({ member, late }: Lead): number {
   if (round.hasReceipt) return BAD_LINK_SHARE * exchange.tookMs;
   const missesLiving = !round.heard.covers(readMemberSet(round.pulse, PulseAt.Alive));
   return BAD_LINK_SHARE * (missesLiving ? round.waitMs * UNFINISHED_WAITS : exchange.branchTripMs);
+}
+
+/** Without load, a long round means a slow link, and a flood or a vote makes it no longer. */
+export function isLoaded({ context, exchange, busyBeforeMs, waitMs }: Member): boolean {
+  return exchange.strainedRounds > 0 || context.busyMs - busyBeforeMs > LOADED_SHARE * waitMs;
 }
 
 /** The result has every member's records, so in a deep tree of slow chips its way down is the longest part of a round. */

@@ -7,20 +7,18 @@ import { MEMBERS_MAX, PAGE_BYTES_MAX, SILENT_ROUNDS_MAX } from "../base/limits.j
 import type { MemberSet } from "../base/member-set.js";
 import { EntryAt, lengthOf, writeParts } from "../following/entries.js";
 import { closeView } from "../following/exchange.js";
-import { ChangeAt, PulseAt, PulseFlag, sectionBytes, writeSection } from "../following/pulse-frame.js";
+import { ChangeAt, PulseAt, PulseFlag, sectionBytes, skipSections, writeSection } from "../following/pulse-frame.js";
 import { adoptRoster, beginRound } from "../following/pulses.js";
 import { Changes, seatEntries } from "./changes.js";
 import type { Lead, Possessor } from "./lead.js";
 import { receiptMs } from "./lead.js";
-import { pace } from "./pace.js";
+import { isLoaded, pace } from "./pace.js";
 
 /** A tree that has been late is learned afresh, when the wait has room and no more often than this: a flood uses every synapse. */
 const FLOOD_GAP_ROUNDS = 4;
 const SLOWED_FLOOD_GAP_ROUNDS = 8;
 /** An heir's first pulses name the reign that ceded, for members that missed the very first. */
 const CEDED_ROUNDS = 3;
-/** A pulse that grows by this much has another ballot, which every voter may have to store. */
-const HEAVY_CARGO_BYTES = 24;
 
 export function pollMotor(lead: Lead, possessor: Possessor): void {
   const member = lead.member;
@@ -81,6 +79,11 @@ function shouldFlood(lead: Lead, possessor: Possessor, isRosterNew: boolean, flo
   return true;
 }
 
+/** Every voter may have to store its vote on a new one. */
+function hasMoreBallots(cargo: Bytes, lastPulse: Bytes): boolean {
+  return cargo.length > lastPulse[skipSections(lastPulse, PulseAt.State, 2)];
+}
+
 function emit(lead: Lead, possessor: Possessor): void {
   const member = lead.member;
   const { round, roster, groups, floors } = member;
@@ -99,7 +102,7 @@ function emit(lead: Lead, possessor: Possessor): void {
   const floorsCargo = floors && !floors.isIdle ? floors.pulseCargo() : undefined;
   const changeAt =
     PulseAt.State + sectionBytes(possessor.state) + sectionBytes(groupsCargo) + sectionBytes(floorsCargo);
-  if (isFlood || changeAt >= round.pulse.length + HEAVY_CARGO_BYTES) motor.makeRoom(heavyMs);
+  if (isFlood || (floorsCargo && hasMoreBallots(floorsCargo, round.pulse))) motor.makeRoom(heavyMs, isLoaded(member));
   motor.advance(member.context.nowMs);
   member.pulseAtMs = motor.dueAtMs;
   // Members fetch the whole roster when its change is longer than a page.
