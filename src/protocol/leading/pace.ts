@@ -19,15 +19,21 @@ const STRETCH_STEP = 1.25;
 const STRETCH_DECAY = 0.98;
 const STRETCH_MAX = 3;
 
+/** True if the missing are more likely far than dead: members answer earlier rounds, or more answer with each. */
+export function isOnItsWay({ member: { round }, late }: Lead): boolean {
+  if (round.hasReceipt) return false;
+  const newlyHeard = round.heard.without(readMemberSet(round.pulse, PulseAt.Alive));
+  return late.without(round.heard).count() + newlyHeard.count() > 1;
+}
+
 /**
  * The time that a round spends on its way. Waiting for the dead, or for a retry, is no part of it. Bad links have no
  * time for retries, and their round trips say little, so there the round is timed as a whole and may fill the wait.
- * Members that answer earlier rounds only are not dead: the wait is too short for the way to them.
  */
-function travelMs({ member, late }: Lead): number {
-  const { round, exchange } = member;
-  if (!round.hasReceipt && late.without(round.heard).count() > 1) return round.waitMs;
-  if (!exchange.hasBadLink) return Math.min(exchange.branchTripMs, receiptMs(member));
+function travelMs(lead: Lead): number {
+  const { round, exchange } = lead.member;
+  if (isOnItsWay(lead)) return round.waitMs;
+  if (!exchange.hasBadLink) return Math.min(exchange.branchTripMs, receiptMs(lead.member));
   if (round.hasReceipt) return BAD_LINK_SHARE * exchange.tookMs;
   const missesLiving = !round.heard.covers(readMemberSet(round.pulse, PulseAt.Alive));
   return BAD_LINK_SHARE * (missesLiving ? round.waitMs * UNFINISHED_WAITS : exchange.branchTripMs);

@@ -12,7 +12,7 @@ import { adoptRoster, beginRound } from "../following/pulses.js";
 import { Changes, seatEntries } from "./changes.js";
 import type { Lead, Possessor } from "./lead.js";
 import { receiptMs } from "./lead.js";
-import { isLoaded, pace } from "./pace.js";
+import { isLoaded, isOnItsWay, pace } from "./pace.js";
 
 /** A tree that has been late is learned afresh, when the wait has room and no more often than this: a flood uses every synapse. */
 const FLOOD_GAP_ROUNDS = 4;
@@ -36,8 +36,10 @@ function survivors(lead: Lead, possessor: Possessor, alive: MemberSet): MemberSe
   const { roster, removals, round } = lead.member;
   const members = roster.members.without(possessor.changes.leaving);
   const silent = members.without(alive);
+  // A new roster crosses a long line of chips at a few hops a round.
+  const silenceMax = isOnItsWay(lead) ? 2 * SILENT_ROUNDS_MAX : SILENT_ROUNDS_MAX;
   for (let slot = silent.next(0); slot < MEMBERS_MAX; slot = silent.next(slot + 1))
-    if (roster.silence[slot] + 1 >= SILENT_ROUNDS_MAX) members.remove(slot);
+    if (roster.silence[slot] + 1 >= silenceMax) members.remove(slot);
   for (let row = 0; row < removals.count; row++) {
     const slot = roster.slotOf(removals.removedAt(row));
     if (slot >= 0) members.remove(slot);
