@@ -227,6 +227,8 @@ export function receiveDuplicate(member: Member, edge: Edge, pulse: Bytes): void
   // In a flood two copies cross, and each tells the other's sender not to wait.
   const mustAnswer = (edge.flags & EdgeFlag.SentPulse) === 0 && edge !== member.exchange.parent;
   edge.flags |= EdgeFlag.HasPulse;
+  // It would be nearer the possessor by way of this member. Whoever brings it the next pulse first keeps it.
+  if (member.leader && pulse[PulseAt.Depth] > member.round.pulse[PulseAt.Depth] + 1) edge.tie = Tie.Child;
   member.exchange.stopAwaiting(edge);
   if (isRetry) {
     member.exchange.activate(edge);

@@ -45,8 +45,9 @@ export function isLoaded({ context, exchange, busyBeforeMs, waitMs }: Member): b
 }
 
 /** The result has every member's records, so in a deep tree of slow chips its way down is the longest part of a round. */
-function restretch({ round, exchange }: Member, stretch: number): number {
-  const isLateBelow = exchange.isCrowded && round.hasReceipt && !exchange.hasBadLink;
+function restretch({ round, exchange }: Member, { stretch, pulses, floodedAt }: Possessor): number {
+  // Members speak of the round before, and a flood says nothing of the usual one.
+  const isLateBelow = exchange.isCrowded && round.hasReceipt && !exchange.hasBadLink && pulses > floodedAt + 2;
   return isLateBelow ? Math.min(stretch * STRETCH_STEP, STRETCH_MAX) : Math.max(stretch * STRETCH_DECAY, 1);
 }
 
@@ -58,7 +59,7 @@ export function pace(lead: Lead, possessor: Possessor): number {
   const { context, round, roster, exchange } = lead.member;
   const motor = possessor.motor;
   const busyMs = context.busyMs - lead.member.busyBeforeMs;
-  possessor.stretch = restretch(lead.member, possessor.stretch);
+  possessor.stretch = restretch(lead.member, possessor);
   let needMs = Math.max(travelMs(lead) * possessor.stretch, Math.max(context.nowMs - motor.dueAtMs, busyMs));
   const isStrained =
     exchange.strainedRounds > 0 || (!round.hasReceipt && roster.members.without(round.heard).count() > 1);

@@ -190,9 +190,11 @@ export class Synapses {
     let place = 0;
     let turn = -1;
     if (context.nowMs >= this.pingAtMs) {
-      this.pingAtMs = context.nowMs + (PING_WAITS + (context.boot & 7)) * waitMs;
+      this.pingAtMs = Infinity;
       turn = this.turn = this.turn + 1 < this.count ? this.turn + 1 : 0;
     }
+    // A wait that was long for a while must not put it off for long.
+    this.pingAtMs = Math.min(this.pingAtMs, context.nowMs + (PING_WAITS + (context.boot & 7)) * waitMs);
     const keyId = this.keys[0].id;
     for (const synapse of this.table) {
       if (synapse.peerId === 0) continue;
