@@ -87,8 +87,21 @@ function takeWin(floor: Tenancy, ballot: Claim, untilMs: number): void {
     return becomeHolder(floor, ballot[At.Fence], untilMs);
   }
   state[State.PassedWins] += 1;
-  state[State.News] = Math.floor(carrier.round.startedAtMs + carrier.waitMs * 0.95 - carrier.tripMs);
+  state[State.News] = lastCallMs(floor);
   wake(floor);
+}
+
+/** The latest time at which a claim still reaches the next pulse. */
+function lastCallMs({ carrier }: Tenancy): number {
+  return Math.floor(carrier.round.startedAtMs + carrier.waitMs * 0.95 - carrier.tripMs);
+}
+
+/** Where the wait alone would use up most of a lease, the first waiter does not wait to see a win pass. */
+export function planLastCall(floor: Tenancy): void {
+  const { carrier, context, state } = floor;
+  const isFirst = state[State.FirstWaiter] === 0 || state[State.FirstWaiter] === context.id;
+  if (state[State.News] !== 0 || !isFirst || carrier.waitMs + carrier.tripMs < state[State.LeaseMs] / 2) return;
+  if (!context.isDue(lastCallMs(floor))) state[State.News] = lastCallMs(floor);
 }
 
 /** Acts on a ballot, with this floor's terms, that a majority has just carried. */

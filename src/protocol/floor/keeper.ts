@@ -8,7 +8,7 @@ import type { Message } from "../groups/message.js";
 import { ANY, Channel } from "../groups/message.js";
 import type { Claim } from "./claim.js";
 import { At, CLAIM_BYTES, Kind, kindOf, Outcome, writeClaims } from "./claim.js";
-import { addOwnClaims, noteFirstWaiter, ownClaims, seeBallot, takeResult } from "./election.js";
+import { addOwnClaims, noteFirstWaiter, ownClaims, planLastCall, seeBallot, takeResult } from "./election.js";
 import { Floor } from "./floor.js";
 import type { Floors } from "./floors.js";
 import { takeRequest } from "./granter.js";
@@ -150,6 +150,7 @@ export class Keeper implements Constituent {
       pollRequest(floor);
       if (floor.state[State.Fence] !== 0) pollPlea(floor);
       if (floor.state[State.News] !== 0 && floor.context.isDue(floor.state[State.News])) addNews(floor, news);
+      if (floor.state[State.Fence] === 0) planLastCall(floor);
     }
     if (news.length > 0) sendNews(this.polling, news);
   }

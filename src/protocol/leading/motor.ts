@@ -37,8 +37,7 @@ export class Motor {
    */
   pace(needMs: number, isStrained: boolean): void {
     const leastMs = Math.min(needMs, this.lastNeedMs);
-    // Only near its limit must a fleet feel its way.
-    const shortestMs = Math.min(this.waitMs / (isStrained ? STRAINED_STEP : STEP_MAX), needMs * 2 * HEADROOM);
+    const shortestMs = Math.min(this.waitMs / (isStrained ? STRAINED_STEP : STEP_MAX), needMs * STRAINED_HEADROOM);
     const headroom = isStrained ? STRAINED_HEADROOM : HEADROOM;
     let waitMs = Math.min(this.waitMs, Math.max(shortestMs, needMs * headroom));
     if (leastMs > CROWDED * this.waitMs && (isStrained || this.isSlowed()))
