@@ -35,16 +35,15 @@ describe("handing the floor over", () => {
 
   it("serves those whom a holder denied in the order in which they asked", async () => {
     const order = ["d5", "d2", "d4", "d3"];
-    const trace = await traceOf({
-      duration: "60s",
-      devices: 5,
-      events: [
-        { at: "15s", request: "d1", keep: true },
-        ...order.map((request, i) => ({ at: `${20 + 4 * i}s`, request })),
-        { at: "40s", release: "d1" },
-      ],
-    });
-    assert.deepEqual(holdersOf(trace), ["d1", ...order]);
+    const events = [
+      { at: "15s", request: "d1", keep: true },
+      ...order.map((request, i) => ({ at: `${20 + 4 * i}s`, request })),
+      { at: "40s", release: "d1" },
+    ];
+    for (let seed = 1; seed <= 12; seed++) {
+      const trace = await traceOf({ seed, duration: "60s", devices: 5, events });
+      assert.deepEqual(holdersOf(trace), ["d1", ...order], `seed ${seed}`);
+    }
   });
 
   it("does not let a newcomer pass a waiter when the holder turns willing", async () => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { strainOf } from "../../src/host/strain.js";
+import { PulseAt, PulseFlag } from "../../src/protocol/following/pulse-frame.js";
 import { hasten } from "../../src/protocol/following/standing.js";
 import { Motor } from "../../src/protocol/leading/motor.js";
 import { floorAt, floorOf, fleetWithFloors, holders } from "../floor/bench.js";
@@ -48,6 +49,19 @@ describe("the possessor's pace", () => {
     const motor = new Motor(100, 2000, 0);
     for (let round = 0; round < 30; round++) motor.pace(140, true);
     assert.equal(motor.waitMs, 490);
+  });
+
+  it("makes room for a heavy round in a busy fleet, up to four intervals, and not for a slow link", () => {
+    const waitAfter = (needMs, isLoaded) => {
+      const motor = new Motor(1000, 1000, 0);
+      motor.makeRoom(needMs, isLoaded);
+      return motor.waitMs;
+    };
+    assert.deepEqual(
+      [1500, 2500, 9000].map((needMs) => waitAfter(needMs, true)),
+      [1000, 2500, 4000],
+    );
+    assert.equal(waitAfter(9000, false), 1000);
   });
 
   it("holds for dead members, and for loss", () => {
@@ -154,6 +168,19 @@ describe("a fleet that was short of time", () => {
     fleet.until("the pulse stops saying so", () => !fleet.at("d1").round.isStrained(), 6000);
   });
 
+  it("measures its synapses again as often as one that never was", () => {
+    const fleet = ledByFirst({ size: 3, topology: "line" });
+    fleet.node("d1").config.costMs = 5000;
+    fleet.until("the wait is long", () => fleet.at("d3").waitMs() >= 8000, 60_000);
+    const { synapses } = fleet.node("d3").device;
+    const { pingAtMs } = synapses;
+    fleet.until("it pings", () => synapses.pingAtMs > pingAtMs, 220_000);
+    fleet.node("d1").config.costMs = 0;
+    fleet.until("the wait is short", () => fleet.at("d3").waitMs() === 1000, 40_000);
+    fleet.run(10_000);
+    assert.ok(synapses.pingAtMs - fleet.clockOf(fleet.node("d3")) <= 20_000);
+  });
+
   it("keeps its possessor when a pulse overtakes a beacon from before the reign", () => {
     const fleet = ledByFirst({ size: 4, topology: "line" });
     fleet.node("d1").config.costMs = 2500;
@@ -173,6 +200,19 @@ describe("a fleet that was short of time", () => {
     fleet.reboot("d1", { erase: true });
     fleet.run(1000);
     fleet.until("it is whole", () => fleet.isFormed(), 12_000);
+  });
+});
+
+describe("the tree", () => {
+  it("is mended without another flood, when a lost copy has sent one the long way round", () => {
+    const fleet = ledByFirst({ size: 12, topology: "ring" });
+    const { round } = fleet.at("d12");
+    fleet.cut("d1", "d12", { oneway: true });
+    fleet.until("it has a flood", () => round.hasFlag(PulseFlag.Flood), 10_000);
+    assert.equal(round.pulse[PulseAt.Depth], 11);
+    fleet.heal();
+    fleet.run(2500);
+    assert.deepEqual([round.pulse[PulseAt.Depth], round.hasFlag(PulseFlag.Flood)], [1, false]);
   });
 });
 

@@ -177,6 +177,14 @@ describe("the checks of stated outcomes", () => {
       assert.equal(faultsOf(events, { expect: [right] }), "");
       assert.match(faultsOf(events, { expect: [wrong] }), message);
     });
+
+  it("count rounds by the possessor's clock", () => {
+    const events = [...rounds(0, 50), ...rounds(52, 100)];
+    const devices = (drift) => [{ name: "d1", clock: { drift } }, { name: "d2" }, { name: "d3" }];
+    const judged = (drift) => faultsOf(events, { devices: devices(drift), expect: ["kept 0s..100s all"] });
+    assert.match(judged(0), /only 98 rounds/);
+    assert.equal(judged(-0.004), "");
+  });
 });
 
 describe("the check of guarantee 8", () => {
