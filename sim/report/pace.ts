@@ -39,7 +39,9 @@ class Samples {
 export class PaceMeter {
   private readonly shares = new Map<string, Samples>();
   private readonly waitsMs = new Samples();
-  private readonly roundsMs = new Samples();
+  /** Only the rounds with the most members count: a fleet that is forming has many small, quick ones. */
+  private roundsMs = new Samples();
+  private membersMax = 0;
   /** By possessor, its round and how many members have yet to get the receipt. */
   private readonly open = new Map<string, { pulse: EventOf<"pulse">; left: number }>();
 
@@ -53,7 +55,14 @@ export class PaceMeter {
       this.waitsMs.add(event.wait);
     } else if (event.event === "receipt")
       for (const round of this.open.values())
-        if (round.pulse.round === event.round && --round.left === 0) this.roundsMs.add(event.t - round.pulse.t);
+        if (round.pulse.round === event.round && --round.left === 0) this.addRound(round.pulse, event.t);
+  }
+
+  private addRound({ members, t }: EventOf<"pulse">, endMs: number): void {
+    if (members.length < this.membersMax) return;
+    if (members.length > this.membersMax) this.roundsMs = new Samples();
+    this.membersMax = members.length;
+    this.roundsMs.add(endMs - t);
   }
 
   /** `undefined` until there has been a `load` event and a pulse. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { PaceMeter } from "../../sim/report/pace.js";
 import { summaryOf } from "../../sim/report/summary.js";
 import { simulate } from "../../sim/simulate.js";
 import { Simulation } from "../../sim/simulation.js";
@@ -126,5 +127,17 @@ describe("chip time on the engines", function () {
     const events = [{ at: "5s", cede: "d3" }];
     const result = await simulate(scenarioOf({ ...fleet, cpu: 1, events }), { engine: "node" });
     assert.match(summaryOf(result), /Load +d3 is the busiest board: \d+%.*\n +Interval .*shortest interval.* 0\.\d+s/);
+  });
+
+  it("gives the shortest interval of the whole fleet, however long it took to form", () => {
+    const meter = new PaceMeter();
+    meter.observe({ t: 0, device: "d1", event: "load", share: 0.01 });
+    for (let round = 0; round < 20; round++) {
+      const [members, tookMs] = round < 15 ? [["d1"], 5] : [["d1", "d2"], 700];
+      const t = round * 1000;
+      meter.observe({ t, device: "d1", event: "pulse", possessor: "d1", round, members, wait: 1000 });
+      for (const device of members) meter.observe({ t: t + tookMs, device, event: "receipt", round });
+    }
+    assert.equal(meter.pace().shortestIntervalMs, 700);
   });
 });
