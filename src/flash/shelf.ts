@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Provision } from "../../devs/provision.js";
 import { writeFileAtomically } from "../base/atomic-file.js";
-import { readText } from "../base/read-text.js";
+import { readTextIfAny } from "../base/read-text.js";
 import type { DebugInfo } from "../toolchain/debug-info.js";
 import { BUILD_ID } from "./build-id.js";
 
@@ -98,7 +98,7 @@ export class Shelf {
   private read<T>(name: string, schema: z.ZodType<T>): T | undefined {
     for (const folder of [this.folder, ...this.others]) {
       try {
-        return schema.parse(JSON.parse(readText(join(folder, name)) ?? ""));
+        return schema.parse(JSON.parse(readTextIfAny(join(folder, name)) ?? ""));
       } catch {
         // It may be whole in the next.
       }

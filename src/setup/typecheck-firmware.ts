@@ -3,12 +3,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import ts from "typescript";
-import { readText } from "../base/read-text.js";
+import { readTextIfAny } from "../base/read-text.js";
 import { loadCompiler, stockPackages } from "../toolchain/compiler.js";
 import { packagePath } from "../base/package-root.js";
 
 for (const [name, text] of Object.entries(stockPackages(loadCompiler()))) {
-  if (readText(packagePath(name)) === text) continue;
+  if (readTextIfAny(packagePath(name)) === text) continue;
   mkdirSync(dirname(packagePath(name)), { recursive: true });
   writeFileSync(packagePath(name), text);
 }

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import envPaths from "env-paths";
 import { writeFileAtomically } from "../base/atomic-file.js";
-import { readText } from "../base/read-text.js";
+import { readTextIfAny } from "../base/read-text.js";
 
 /** It is good while every path that the compiler looked for is as it was. */
 interface Entry<Made> {
@@ -47,8 +47,8 @@ export function keep(path: string, content: string | Uint8Array): void {
 
 function read<Made>(path: string): Made | undefined {
   try {
-    const { inputs, made }: Entry<Made> = JSON.parse(readText(path) ?? "");
-    if (!inputs.every(([input, hash]) => hashOf(readText(input)) === hash)) return undefined;
+    const { inputs, made }: Entry<Made> = JSON.parse(readTextIfAny(path) ?? "");
+    if (!inputs.every(([input, hash]) => hashOf(readTextIfAny(input)) === hash)) return undefined;
     attempt(() => utimesSync(path, new Date(), new Date()));
     return made;
   } catch {
@@ -65,7 +65,7 @@ function dropOldest(folder: string): void {
 
 /** A lock only saves work: it names a live process that is making the same thing. */
 function isHeld(lock: string): boolean {
-  const pid = Number(readText(lock));
+  const pid = Number(readTextIfAny(lock));
   try {
     return pid > 0 && pid !== process.pid && process.kill(pid, 0);
   } catch {

@@ -6,7 +6,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { packagePath } from "../base/package-root.js";
 import { bundleVersion } from "./bundle.js";
 import { cached, hashOf } from "./cache.js";
-import { readText } from "../base/read-text.js";
+import { readTextIfAny } from "../base/read-text.js";
 import type { DebugInfo } from "./debug-info.js";
 import { claimingAllPins } from "./idle-pins.js";
 import { CODE_BYTES_MAX, codeEnd } from "./linker/image.js";
@@ -46,7 +46,7 @@ let ownHash: string | undefined;
 function toolchainHash(): string {
   const folder = fileURLToPath(new URL(".", import.meta.url));
   const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
-  return hashOf(names.map((name) => readText(join(folder, name))).join());
+  return hashOf(names.map((name) => readTextIfAny(join(folder, name))).join());
 }
 
 function boardsIn(folder: string): object[] {
@@ -54,7 +54,7 @@ function boardsIn(folder: string): object[] {
   const names = existsSync(boards) ? readdirSync(boards).filter((name) => name.endsWith(".board.json")) : [];
   return names.sort().map((name) => {
     try {
-      return { ...JSON.parse(readText(join(boards, name)) ?? ""), id: basename(name, ".board.json") };
+      return { ...JSON.parse(readTextIfAny(join(boards, name)) ?? ""), id: basename(name, ".board.json") };
     } catch (error) {
       throw new InputError(`${join(boards, name)}: this is no board definition: ${messageOf(error)}`);
     }

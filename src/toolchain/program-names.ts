@@ -1,7 +1,7 @@
 // A mistyped reading is NaN for ever and throws nothing, so the names that programs spell out are checked here.
 import { dirname, relative, resolve } from "node:path";
 import { printable, quote } from "../base/words.js";
-import { readText } from "../base/read-text.js";
+import { readTextIfAny } from "../base/read-text.js";
 import type { Fleet, FleetDevice, I2cPins } from "../fleet/model.js";
 import { notAmong } from "../base/spelling.js";
 
@@ -113,7 +113,7 @@ function sourcesOf(program: string): Source[] {
   const paths = new Set([program]);
   const sources: Source[] = [];
   for (const path of paths) {
-    const code = readText(path)?.replace(STRING_OR_COMMENT, (all, text) => text ?? all.replace(/./g, " ")) ?? "";
+    const code = readTextIfAny(path)?.replace(STRING_OR_COMMENT, (all, text) => text ?? all.replace(/./g, " ")) ?? "";
     sources.push({ path, code });
     for (const [, name] of code.matchAll(RELATIVE_IMPORT))
       paths.add(resolve(dirname(path), name.replace(/(\.[jt]s)?$/, ".ts")));

@@ -1,7 +1,7 @@
 // Where a program's files come from, and whose they are.
 import { join, relative, resolve } from "node:path";
 import { packagePath } from "../base/package-root.js";
-import { readText } from "../base/read-text.js";
+import { readTextIfAny } from "../base/read-text.js";
 import type { Origin, SourceFile } from "./debug-info.js";
 
 export interface Sources {
@@ -66,7 +66,7 @@ export function finderOf(
     if (stock !== undefined) return prelude[`node_modules/@devicescript/${stock.replaceAll("\\", "/")}`];
     if (path === packagePath("package.json")) return LIBRARY_MANIFEST;
     if (path in files) return files[path];
-    if (!reads.has(path)) reads.set(path, readText(path));
+    if (!reads.has(path)) reads.set(path, readTextIfAny(path));
     return reads.get(path);
   };
 }

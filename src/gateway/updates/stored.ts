@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { writeFileAtomically } from "../../base/atomic-file.js";
 import { InputError } from "../../base/errors.js";
-import { readText } from "../../base/read-text.js";
+import { readTextIfAny } from "../../base/read-text.js";
 import { printable } from "../../base/words.js";
 
 const VERSION = 1;
@@ -16,7 +16,7 @@ export class Stored<T extends object> {
     private readonly file: string,
     empty: T,
   ) {
-    const text = readText(file);
+    const text = readTextIfAny(file);
     this.value = text === undefined ? empty : this.parse(text);
     this.saved = this.text();
   }
