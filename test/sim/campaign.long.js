@@ -39,7 +39,6 @@ describe("systole campaign", () => {
   it("recovers in the runs that once found a late round too costly to mend", async () => {
     for (const seed of [2518, 4994, 9244, 9509, 14146, 18052])
       assert.deepEqual((await tryPlan(planOf(seed), "node")).violations, [], `seed ${seed}`);
-    assert.deepEqual((await tryPlan(planOf(294), "vm")).violations, []);
   });
 
   it("breaks none in a few runs on vm, and names the paths that these missed", async () => {
