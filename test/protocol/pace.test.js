@@ -217,6 +217,14 @@ describe("the tree", () => {
 });
 
 describe("forming", () => {
+  it("takes boards that are powered on together one founder, and two pulses", () => {
+    for (let seed = 1; seed <= 10; seed++) {
+      const fleet = new BenchFleet({ size: 5, seed });
+      fleet.until("it is whole", () => fleet.isFormed(), 2100);
+      assert.equal(new Set(fleet.eventsOf("pulse").map(({ possessor }) => possessor)).size, 1, `seed ${seed}`);
+    }
+  });
+
   it("takes each of 32 boards few handshakes", () => {
     const fleet = new BenchFleet({ size: 32 });
     fleet.tap = true;

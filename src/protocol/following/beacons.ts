@@ -121,7 +121,7 @@ export function receiveBeacon(member: Member, edge: Edge, beacon: Bytes): boolea
   const flags = beacon[BeaconAt.Flags];
   const digest = beacon.getAt(BeaconAt.Digest, "i32");
   compareRemovals(member, edge, digest);
-  edge.flags |= EdgeFlag.Met;
+  if (member.isMember) edge.flags |= EdgeFlag.Met;
   if (beacon.getAt(BeaconAt.Reign, "i32") !== member.round.reign)
     hasten(member, edge, beacon.getAt(BeaconAt.Wait, "u32"));
   // A neighbour is left in peace only once it has the same removals: they may call it in.

@@ -14,7 +14,7 @@ export const enum EdgeFlag {
   Replied = 16,
   /** It has been sent a reply that was marked final. */
   ToldFinal = 32,
-  /** Its beacon has come, and has had what answer it needs. */
+  /** Its beacon has come to this device as a member, and has had what answer it needs. */
   Met = 64,
 }
 
