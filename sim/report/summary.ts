@@ -79,7 +79,7 @@ function activityRows({ tally, scenario }: Result): Record<string, string[]> {
 
 function paceRows({ tally, scenario }: Result): Record<string, string[]> {
   const pace = tally.paceMeter.pace();
-  if (!pace) return { Load: scenario.cpu > 0 ? ["not known: it is measured every 10 s"] : [] };
+  if (!pace) return { Load: scenario.cpu > 0 ? ["not known: that takes 10 s, and a possessor"] : [] };
   const { busiest, share, peakShare, waitMs, roundMs, shortestIntervalMs } = pace;
   const percent = (part: number): string => `${Math.round(100 * part)}%`;
   const slowed = scenario.cpu === 1 ? "" : `, at cpu ${scenario.cpu}`;

@@ -15,9 +15,10 @@ export function castOfFleet(fleet: Fleet): Cast {
   const gateways = gatewaysOf(fleet);
   const needsGateways = boards.some(({ role }) => role === "follower") || fleet.timezone;
   const [port] = boards.flatMap(({ link }) => (link.type === "w5500" ? [link.port] : []));
-  // Wired boards dial no gateway, but the time comes from one.
+  // Wired boards dial no gateway, but the time comes from one, and so does the pulse where none of them is a peer.
+  const needsHost = fleet.timezone || fleet.subscriptions.some(({ name }) => isWiredWithoutPeer(fleet, name));
   const gatewayNames =
-    gateways.length > 0 || !fleet.timezone ? gateways.map(({ name }) => name) : gatewayNamesOf(fleet, 1).slice(0, 1);
+    gateways.length > 0 || !needsHost ? gateways.map(({ name }) => name) : gatewayNamesOf(fleet, 1).slice(0, 1);
   const hosts = [...new Set([...fleet.hosts, ...gatewayNames])].flatMap((name) => {
     const voting = fleet.subscriptions.filter(({ floors }) => floors.some(({ voters }) => voters.includes(name)));
     const subscriptions = needsGateways && gatewayNames.includes(name) ? fleet.subscriptions : voting;
@@ -25,6 +26,11 @@ export function castOfFleet(fleet: Fleet): Cast {
     return subscriptions.length > 0 ? [{ ...hostOf(name, subscriptions, port), timezone }] : [];
   });
   return { devices: [...boards, ...hosts], gateways };
+}
+
+function isWiredWithoutPeer({ devices }: Fleet, subscription: string): boolean {
+  const members = devices.filter(({ subscriptions }) => subscriptions.some(({ name }) => name === subscription));
+  return members.some(({ link }) => link.type === "w5500") && members.every(({ role }) => role === "follower");
 }
 
 function gatewaysOf(fleet: Fleet): Cast["gateways"] {

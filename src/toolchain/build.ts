@@ -14,7 +14,7 @@ import { compile, type CompileOptions, type Firmware } from "./compile.js";
 import type { Fleet, FleetDevice, FleetLink, FleetSetting } from "../fleet/model.js";
 import type { Secrets } from "../fleet/secrets.js";
 import { partsOf } from "./parts.js";
-import { TooLargeError } from "./sizes.js";
+import { formatBytes, TooLargeError } from "./sizes.js";
 import { specifierOf, wiringOf } from "./wiring.js";
 
 export { wiringOf };
@@ -54,7 +54,9 @@ export async function buildFirmware(
   } catch (error) {
     if (!(error instanceof TooLargeError) || device.role === "follower") throw error;
     const { codeLeft } = await compile({ ...sourcesOf(fleet, { ...device, role: "follower" }), isUnlimited: true });
-    throw codeLeft < 0 ? error : new TooLargeError(title, error.firmware, 'With "role: follower" it would fit.');
+    const gained = formatBytes(codeLeft - error.firmware.codeLeft);
+    const outcome = codeLeft < 0 ? `have ${gained} more. Make the program shorter too` : "fit";
+    throw new TooLargeError(title, error.firmware, `With "role: follower" it would ${outcome}.`);
   }
 }
 

@@ -36,6 +36,16 @@ describe("a mistake in a fleet file gets its line and cause", () => {
     "a duplicate name": [edited("bed-2: {", "bed-1: {"), 20, /"bed-1" is a duplicate.*line 19/],
     "a duplicate in another case": [edited("bed-2: {", "BED-1: {"), 20, /"BED-1" is a duplicate.*line 19/],
     "two names with one id": [fleetOf(["hosts:", "- costarring", "- liquid"]), 5, /"liquid" and "costarring".*same id/],
+    "Wi-Fi followers and nobody to possess": [
+      fleetOf(["devices:", "  a: { board: esp32c3_supermini, role: follower }"]),
+      4,
+      /nobody can send the pulse.*address under "gateways"/,
+    ],
+    "wired followers and nobody to possess": [
+      fleetOf(["devices:", "  a: { board: waveshare_esp32s3_eth, role: follower }"]),
+      4,
+      /nobody can send the pulse.*name under "hosts"/,
+    ],
     "a pin used twice": [edited("pin: 26", "pin: 21"), 15, /pin 21 is used twice: by "pump", and by I2C's SDA/],
     "a pin of the kind used again": [edited("bed-1: { kind: bed", "bed-1: { kind: bed, led: 26"), 15, /twice.*line 19/],
     "a pin that the board lacks": [edited("pin: 26", "pin: 7"), 15, /pin 7 is not a free pin of esp32_devkit_c/],

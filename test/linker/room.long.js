@@ -113,5 +113,7 @@ describe("systole check", () => {
       stderr,
       /^gate\.ts for "gate" is \d+ bytes too large\. Largest: your program [\d,]+, .* With "role: follower" it would fit\.$/m,
     );
+    const larger = await check(Math.floor((gate.codeLeft + 12_000) / LINE_BYTES));
+    assert.match(larger.stderr, /With "role: follower" it would have [\d,]+ more\. Make the program shorter too\.$/m);
   });
 });

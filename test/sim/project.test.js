@@ -37,6 +37,15 @@ describe("a scenario with no devices", () => {
     assert.deepEqual([devices[0].values, devices[0].units, durationMs], [{ soil: 50 }, { soil: "%" }, 120_000]);
   });
 
+  it("has the first host as a member where no wired board is a peer", () => {
+    const namesWith = (role) => {
+      const device = `a: { board: waveshare_esp32s3_eth, role: ${role} }`;
+      writeFileSync(inFolder("wired.yaml"), `version: 1\nfleet: shed\nhosts: [pi, laptop]\ndevices: { ${device} }`);
+      return load("duration: 1m\nproject: wired.yaml").devices.map(({ name }) => name);
+    };
+    assert.deepEqual([namesWith("follower"), namesWith("peer")], [["a", "pi"], ["a"]]);
+  });
+
   it("charges time, and has a gateway that is a member only if it votes", () => {
     const { cpu, gateways } = load("duration: 1m\nproject: .");
     assert.deepEqual([cpu, gateways], [1, [{ name: "pi", host: "pi.lan", port: 7401, place: 2 }]]);

@@ -1,4 +1,5 @@
 # Six beds share one water line, which has pressure for one pump at a time.
+# Every board is a peer here, to show succession among them. Followers would have more room for code.
 version: 1
 fleet: greenhouse
 interval: 1s

@@ -117,11 +117,14 @@ function checkSubscription(file: YamlFile, entry: FleetEntry, home: FleetSubscri
   const extra = members[Math.max(0, MEMBERS_MAX - entry.hosts.length)];
   if (extra) refuse(extra, `${MEMBERS_MAX} members${entry.hosts.length > 0 ? ", hosts included" : ""}`);
   const canPossess = ({ role, link }: FleetDevice): boolean => role === "peer" || link.type === "tether";
+  const gatewayKey = members.some(({ link }) => link.type === "w5500")
+    ? 'name under "hosts"'
+    : 'address under "gateways"';
   if (members.length > 0 && entry.hosts.length === 0 && !members.some(canPossess))
     file.report(
       ["devices", members[0].name],
       `nobody can send the pulse of ${quote(home.name)}: all its devices are followers, and it has no gateway. ` +
-        'Give one of them "role: peer", or list a gateway under "hosts".',
+        `Give one of them "role: peer", or list a gateway's ${gatewayKey}.`,
     );
   let readings = 0;
   const overflowing = members.find(({ sensors }) => (readings += sensors.length) > READINGS_MAX);
