@@ -39,7 +39,9 @@ async function wiredFleet(world, random) {
 }
 
 function measure(world, board, role) {
-  const sample = () => Math.min(...[0, 1, 2].map(() => (world.run(330), board.vm.heapBytes())));
+  const leastOfRound = () => Math.min(...[0, 1, 2].map(() => (world.run(330), board.vm.heapBytes())));
+  // A single round can hold less than the usual one.
+  const sample = () => [0, 1, 2].map(leastOfRound).sort((a, b) => a - b)[1];
   world.run(10_500);
   const first = sample();
   board.logs.length = 0;
