@@ -145,8 +145,10 @@ export class HostDevice extends EventEmitter<HostEvents> {
 
   /** Unix time, except that when the wall clock is set back it runs on. */
   private traceMs(): number {
+    // In the other order, a pause between the two readings would put every later stamp ahead.
+    const wallMs = Date.now();
     const nowMs = this.runner.clock.nowMs();
-    this.traceLeadMs = Math.max(this.traceLeadMs, Date.now() - nowMs);
+    this.traceLeadMs = Math.max(this.traceLeadMs, wallMs - nowMs);
     return nowMs + this.traceLeadMs;
   }
 

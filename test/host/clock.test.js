@@ -44,4 +44,15 @@ describe("a host's trace", () => {
     await setTimeout(50);
     assert.ok(timeOf() - before >= 40 && timeOf() <= wall() + 5);
   });
+
+  it("does not run ahead after a pause in the middle of a stamp", async () => {
+    const { host } = await gateway(site());
+    Date.now = () => {
+      Date.now = wall;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+      return wall();
+    };
+    host.stamp({ event: "heartbeat" });
+    assert.ok(host.stamp({ event: "heartbeat" }).t <= wall() + 5);
+  });
 });
