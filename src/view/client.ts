@@ -57,7 +57,8 @@ export class FeedClient {
       watchdog = setTimeout(() => attempt.abort(), SILENCE_MS);
     };
     try {
-      for await (const message of messagesOf(await this.request(EVENTS_PATH, attempt.signal), onData)) {
+      const response = await this.request(EVENTS_PATH, attempt.signal);
+      for await (const message of messagesOf(response, attempt.signal, onData)) {
         if (this.isClosed) return;
         if ("version" in message && message.version !== WIRE_VERSION) {
           throw new Error("It runs another version of Systole. Reload the page, or update the extension.");
@@ -92,11 +93,12 @@ export class FeedClient {
 }
 
 /** EventSource cannot send a token, and Node lacks it. This ends when the stream does, in whatever way. */
-async function* messagesOf(response: Response, onData: () => void): AsyncGenerator<Message> {
+async function* messagesOf(response: Response, signal: AbortSignal, onData: () => void): AsyncGenerator<Message> {
   if (!response.body || !response.headers.get("Content-Type")?.startsWith("text/event-stream")) {
     throw new Error("That address is no Systole gateway.");
   }
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  // Node's fetch can forget the signal at a collection, so the pipe has it too.
+  const reader = response.body.pipeThrough(new TextDecoderStream(), { signal }).getReader();
   let rest = "";
   for (;;) {
     const chunk = await reader.read().catch(() => undefined);
