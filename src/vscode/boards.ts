@@ -41,7 +41,7 @@ export async function pickBoard(
 ): Promise<{ device: string; folder?: string } | undefined> {
   const pick = async (names: string[]): Promise<string | undefined> => {
     const items = names.map((name) => ({ name, label: plain(name) }));
-    return given ?? (await vscode.window.showQuickPick(items, { title }))?.name;
+    return given ?? (await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true }))?.name;
   };
   if (session?.isLive || (session && given !== undefined)) {
     const device = await pick(session.picture.devices.filter(({ facts }) => facts?.isBoard).map(({ name }) => name));

@@ -15,7 +15,7 @@ export async function flashBoard(): Promise<void> {
     description: plain(board.title),
   }));
   if (items.length === 0) throw new Error(`${file.path} lists no devices. Add one under "devices".`);
-  const device = await vscode.window.showQuickPick(items, { title: "Flash which board?" });
+  const device = await vscode.window.showQuickPick(items, { title: "Flash which board?", ignoreFocusOut: true });
   if (!device) return;
   if (device.name.includes("${")) {
     throw new Error(`The editor would read the name ${device.name} as a variable. Run systole flash in a terminal.`);

@@ -33,7 +33,8 @@ export async function pickFile(kinds: FileKind[], title: string): Promise<Projec
   if (items.length === 0) {
     throw new Error(`This workspace has no ${kinds.join(" or ")} file. Make a project with: systole init FOLDER`);
   }
-  const item = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title });
+  const item =
+    items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true });
   if (item) await vscode.workspace.saveAll();
   return item?.file;
 }
