@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { together } from "../host/support/members.js";
 import { cleanUp } from "../host/support/processes.js";
+import { collectGarbage } from "../support/garbage.js";
 import { until } from "../support/until.js";
 import { startBroker, subscriber } from "./support/broker.js";
 import { entities, stateOf } from "./support/home-assistant.js";
@@ -13,8 +12,7 @@ const INTERVAL_MS = 1000;
 const NAMES = ["bed-1", "bed-2", "bed-3", "bed-4"];
 
 function heldBytes() {
-  setFlagsFromString("--expose-gc");
-  runInNewContext("gc")();
+  collectGarbage();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return heapUsed + arrayBuffers;
 }

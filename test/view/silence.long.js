@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { FeedClient } from "../../src/view/client.js";
 import { serveView } from "../../src/view/serve.js";
+import { collectGarbage } from "../support/garbage.js";
 import { until } from "../support/until.js";
 
 describe("a feed that falls silent", () => {
@@ -30,8 +29,7 @@ describe("a feed that falls silent", () => {
       await until("both greetings", () => direct.told.length > 0 && cabled.told.length > 0);
       upstreams[0].unpipe();
       // Node's fetch can forget its signal once the request has been collected.
-      setFlagsFromString("--expose-gc");
-      runInNewContext("gc")();
+      collectGarbage();
       await until("a second greeting", () => cabled.told.length >= 3);
       assert.deepEqual(cabled.told, ["live", "It stopped answering.", "live"]);
       assert.deepEqual(direct.told, ["live"]);
